@@ -1,0 +1,1 @@
+_base_ = './continued_refinenet-lw-tiny_streets-to-fog.py'

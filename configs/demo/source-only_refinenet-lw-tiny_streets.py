@@ -1,0 +1,10 @@
+_base_ = [
+    '../_base_/models/refinenet-lw_tiny.py',
+    '../_base_/datasets/streets-to-fog.py',
+    '../_base_/schedules/source_800.py',
+    '../_base_/default_runtime.py',
+]
+optim_wrapper = dict(optimizer=dict(lr=3e-3), paramwise_cfg=None)
+train_cfg = dict(max_iters=400)
+val_cfg = None
+target_dataloader = None

@@ -1,0 +1,7 @@
+_base_ = [
+    '../_base_/models/rpcc_refinenet-lw_r18.py',
+    '../_base_/datasets/camvid-day-to-dusk.py',
+    '../_base_/schedules/adapt_250.py',
+    '../_base_/default_runtime.py',
+]
+load_from = 'work_dirs/source-only_refinenet-lw-r18_camvid-day/iter_800.pth'

@@ -1,0 +1,47 @@
+"""Training and testing from a config."""
+
+from __future__ import annotations
+
+import os
+from pathlib import Path
+from typing import Any, Mapping
+
+from mmengine.config import Config
+from mmengine.runner import Runner
+from mmseg.registry import RUNNERS
+
+from ..shipped_configs import find_config
+
+
+def load_config(
+    config: str | os.PathLike[str],
+    options: Mapping[str, Any] | None = None,
+    work_dir: str | os.PathLike[str] | None = None,
+) -> Config:
+    """Read a config file or a shipped config, and override dotted keys as ``--cfg-options`` does.
+
+    The work directory defaults to the config's own, and then to ``work_dirs/<config's name>``.
+    """
+    path = find_config(config)
+    cfg = Config.fromfile(path)
+    cfg.merge_from_dict(dict(options or {}))
+    cfg.work_dir = os.fspath(work_dir or cfg.get('work_dir') or Path('work_dirs', Path(path).stem))
+    return cfg
+
+
+def train(cfg: Config) -> Runner:
+    """Train as the config says, and return the finished runner."""
+    runner = _build_runner(cfg)
+    runner.train()
+    return runner
+
+
+def test(cfg: Config, checkpoint: str | os.PathLike[str]) -> dict[str, float]:
+    """Score a checkpoint on the config's test set, and return the metrics."""
+    cfg = cfg.copy()
+    cfg.merge_from_dict(dict(load_from=os.fspath(checkpoint), resume=False))
+    return _build_runner(cfg).test()
+
+
+def _build_runner(cfg: Config) -> Runner:
+    return RUNNERS.build(cfg) if 'runner_type' in cfg else Runner.from_cfg(cfg)

@@ -1,0 +1,29 @@
+"""The ``mmseg-rpcc`` command. This package parses arguments; ``apis`` does the work."""
+
+from __future__ import annotations
+
+import argparse
+from typing import Sequence
+
+from ..errors import UsageError
+from . import demo, test, train
+
+_COMMANDS = {'demo': demo, 'train': train, 'test': test}
+
+
+def main(argv: Sequence[str] | None = None) -> None:
+    parser = argparse.ArgumentParser(
+        prog='mmseg-rpcc', description='Domain adaptation for MMSegmentation.'
+    )
+    commands = parser.add_subparsers(dest='command', required=True)
+    for name, module in _COMMANDS.items():
+        module.add_arguments(
+            commands.add_parser(name, help=module.__doc__, description=module.__doc__)
+        )
+    args = parser.parse_args(argv)
+    try:
+        _COMMANDS[args.command].run(args)
+    except (UsageError, FileNotFoundError) as error:
+        # Torch puts a data worker's whole traceback in front of the message.
+        message = str(error).rpartition(f'{type(error).__name__}: ')[2].strip()
+        raise SystemExit(f'mmseg-rpcc: error: {message}') from error

@@ -1,0 +1,30 @@
+"""The flags that ``train`` and ``test`` share, as mmseg's tools have them."""
+
+import argparse
+import os
+
+from mmengine.config import Config, DictAction
+
+from ..apis import load_config
+
+
+def add_config_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument('config', help='a config file, or the name of a shipped config')
+    parser.add_argument('--work-dir', help='where to write (default: work_dirs/<config name>)')
+    parser.add_argument(
+        '--cfg-options',
+        nargs='+',
+        action=DictAction,
+        metavar='KEY=VALUE',
+        help='override settings, such as train_cfg.max_iters=500 or key="[a,b]"',
+    )
+    parser.add_argument(
+        '--launcher', choices=['none', 'pytorch', 'slurm', 'mpi'], default='none', help='job launcher'
+    )
+    parser.add_argument('--local_rank', '--local-rank', type=int, default=0, help='set by torch')
+
+
+def config_from(args: argparse.Namespace) -> Config:
+    os.environ.setdefault('LOCAL_RANK', str(args.local_rank))
+    options = {'launcher': args.launcher, **(args.cfg_options or {})}
+    return load_config(args.config, options, args.work_dir)

@@ -1,0 +1,67 @@
+"""Finds images in folders as people really keep them."""
+
+from __future__ import annotations
+
+import os
+
+from ..errors import UsageError
+
+IMAGE_SUFFIXES = ('.jpg', '.jpeg', '.png', '.tif', '.tiff', '.webp', '.bmp')
+
+
+def list_images(folder: str) -> list[str]:
+    """Return the sorted paths, relative to ``folder``, of the images below it.
+
+    Hidden files and folders are left out. Links to folders are followed.
+    """
+    if not os.path.isdir(folder):
+        raise UsageError(f'{folder}: no such folder')
+    images = []
+    for parent, children, names in os.walk(folder, onerror=_refuse, followlinks=True):
+        children[:] = [
+            child
+            for child in children
+            if not child.startswith('.') and not _leads_back(os.path.join(parent, child))
+        ]
+        prefix = os.path.join(parent, '')[len(os.path.join(folder, '')) :]
+        images += [
+            prefix + name
+            for name in names
+            if name.lower().endswith(IMAGE_SUFFIXES) and not name.startswith('.')
+        ]
+    return sorted(images)
+
+
+def _refuse(error: OSError) -> None:
+    raise UsageError(f'{error.filename}: {error.strerror}')
+
+
+def _leads_back(folder: str) -> bool:
+    """Whether ``folder`` is a link to one of the folders that the walk came through."""
+    if not os.path.islink(folder):
+        return False
+    ancestor = os.path.dirname(os.path.abspath(folder))
+    while ancestor != os.path.dirname(ancestor):
+        if os.path.samefile(ancestor, folder):
+            return True
+        ancestor = os.path.dirname(ancestor)
+    return False
+
+
+def match_by_stem(images: list[str], image_folder: str, partner_folder: str) -> list[str]:
+    """Return, for each image, the file at the same place in a parallel tree, in any format."""
+    candidates: dict[str, list[str]] = {}
+    for partner in list_images(partner_folder):
+        stem = os.path.splitext(partner)[0]
+        candidates.setdefault(stem, []).append(os.path.join(partner_folder, partner))
+    partners = []
+    for image in images:
+        found = candidates.get(os.path.splitext(image)[0], [])
+        if len(found) != 1:
+            cause = f'several match: {", ".join(found)}' if found else 'there is none'
+            raise UsageError(
+                f'{os.path.join(image_folder, image)} needs one file of the same name in '
+                f'{partner_folder}, but {cause}'
+            )
+        partners.append(found[0])
+    return partners

@@ -1,0 +1,3 @@
+from .fog import RenderFog
+
+__all__ = ['RenderFog']

@@ -1,0 +1,44 @@
+"""Refuses weights that belong to another network, where mmengine would only warn."""
+
+from __future__ import annotations
+
+from typing import Mapping
+
+from torch import Tensor, nn
+
+from ..errors import UsageError
+
+
+def require_match(segmentor: nn.Module, weights: Mapping[str, Tensor]) -> None:
+    """Raise unless ``weights`` holds exactly the segmentor's tensors, in their shapes.
+
+    Auxiliary heads may be missing or spare, since no prediction depends on them.
+    """
+    own = segmentor.state_dict()
+    if not own.keys() & weights.keys():
+        raise UsageError(
+            f'the checkpoint matches nothing in the model: it holds {_sample(list(weights))}, '
+            f'and the model needs {_sample(list(own))}. Load a checkpoint with the config that '
+            "trained it; a backbone's weights go in its init_cfg"
+        )
+    faults = {
+        'missing': [key for key in own if key not in weights and _is_needed(key)],
+        'not in the model': [key for key in weights if key not in own and _is_needed(key)],
+        'of another shape': [
+            f'{key} {list(weights[key].shape)} instead of {list(tensor.shape)}'
+            for key, tensor in own.items()
+            if key in weights and weights[key].shape != tensor.shape
+        ],
+    }
+    causes = [f'{fault}: {_sample(keys)}' for fault, keys in faults.items() if keys]
+    if causes:
+        raise UsageError(f'the checkpoint is of another network. Tensors {"; ".join(causes)}')
+
+
+def _is_needed(key: str) -> bool:
+    return not key.startswith('auxiliary_head.') and not key.endswith('num_batches_tracked')
+
+
+def _sample(keys: list[str]) -> str:
+    more = f' and {len(keys) - 2} more' if len(keys) > 2 else ''
+    return ', '.join(keys[:2]) + more or 'no tensors'

@@ -1,0 +1,41 @@
+"""The control that adapts nothing but BatchNorm's statistics."""
+
+from __future__ import annotations
+
+import itertools
+
+import torch
+from mmengine.hooks import Hook
+from mmengine.runner import Runner
+from mmseg.registry import HOOKS
+from torch.nn.modules.batchnorm import _BatchNorm
+
+from ...datasets import Stream, target_stream
+from ...errors import UsageError
+
+
+@HOOKS.register_module()
+class ReestimateBatchNormHook(Hook):
+    """Before a test, replace the running statistics by their mean over target batches.
+
+    The images are those of the config's ``target_dataloader``. The checkpoint is left as it is.
+    """
+
+    def __init__(self, batches: int = 100) -> None:
+        self.batches = batches
+
+    @torch.no_grad()
+    def before_test(self, runner: Runner) -> None:
+        model = getattr(runner.model, 'module', runner.model).eval()
+        layers = [module for module in model.modules() if isinstance(module, _BatchNorm)]
+        config = runner.cfg.get('target_dataloader')
+        if not layers or config is None:
+            raise UsageError('ReestimateBatchNormHook needs BatchNorm and a target_dataloader')
+        stream = target_stream(config)
+        momenta = [layer.momentum for layer in layers]
+        for seen, batch in enumerate(itertools.islice(stream.loader(runner.seed), self.batches)):
+            for layer in layers:
+                layer.train().momentum = 1 / (seen + 1)
+            model(**model.data_preprocessor(batch, training=True), mode='tensor')
+        for layer, momentum in zip(layers, momenta):
+            layer.eval().momentum = momentum

@@ -1,0 +1,118 @@
+"""The training loop: seeded streams, fast defaults and a resume without a replay."""
+
+from __future__ import annotations
+
+from typing import Iterator, Sequence
+
+import torch
+from mmengine.model import is_model_wrapper
+from mmengine.optim import build_optim_wrapper
+from mmengine.runner import IterBasedTrainLoop, Runner
+from mmseg.registry import LOOPS
+from torch import nn
+from torch.utils.data import DataLoader
+
+from ..datasets import Stream, target_stream
+from ..datasets.stream import derive_seed, seed_host
+from ..errors import UsageError
+from .precision import with_precision
+from .resume import choose_resume_point
+
+
+@LOOPS.register_module()
+class StreamTrainLoop(IterBasedTrainLoop):
+    """mmengine's iteration loop, for plain segmentors and for ``EMATeacherUDA``.
+
+    The source is the config's ``train_dataloader``. A model with a ``student`` also gets a batch
+    from the config's ``target_dataloader``, whose labels are never loaded.
+
+    Args:
+        precision: ``auto``, ``bfloat16``, ``float16`` or ``float32``. Validation is in float32.
+        channels_last: Keep convolution weights, and so activations, in NHWC order.
+    """
+
+    def __init__(
+        self,
+        runner: Runner,
+        dataloader: dict,
+        max_iters: int,
+        val_begin: int = 1,
+        val_interval: int = 1000,
+        dynamic_intervals: Sequence[tuple[int, int]] | None = None,
+        precision: str = 'auto',
+        channels_last: bool = True,
+    ) -> None:
+        self.model = runner.model.module if is_model_wrapper(runner.model) else runner.model
+        self.source = Stream(dataloader, 'source')
+        self.target = _build_target(runner, self.model)
+        # The runner reads the classes and the batch size from this loader, and never a batch:
+        # the seed and the first step are known only once it has resumed.
+        idle_loader = DataLoader(self.source.dataset, self.source.batch_size)
+        super().__init__(runner, idle_loader, max_iters, val_begin, val_interval, dynamic_intervals)
+
+        if channels_last:
+            self.model.to(memory_format=torch.channels_last)
+        # Built on the student, so that rules by parameter name work as on the plain segmentor.
+        trained = getattr(self.model, 'student', self.model)
+        config = with_precision(runner.optim_wrapper, precision, next(trained.parameters()).device)
+        runner.optim_wrapper = build_optim_wrapper(trained, config)
+        runner.logger.info(f'Training with {config["type"]}, channels_last={channels_last}')
+        choose_resume_point(runner)
+
+    def run(self) -> nn.Module:
+        self.runner.call_hook('before_train')
+        self.runner.call_hook('before_train_epoch')
+        batches = self._batches()
+        while self._iter < self._max_iters and not self.stop_training:
+            self.runner.model.train()
+            self.run_iter(next(batches))
+            self._decide_current_val_interval()
+            due = self._iter % self.val_interval == 0 or self._iter == self._max_iters
+            if self.runner.val_loop is not None and self._iter >= self.val_begin and due:
+                self.runner.val_loop.run()
+        self.runner.call_hook('after_train_epoch')
+        self.runner.call_hook('after_train')
+        return self.runner.model
+
+    def run_iter(self, data_batch: dict) -> None:
+        runner = self.runner
+        seed = derive_seed(runner.seed, 'step', runner.rank, self._iter)
+        seed_host(seed)
+        if torch.cuda.is_initialized():
+            torch.cuda.manual_seed(seed)
+        # A self-training step has several backward passes, and averages the gradients itself:
+        # mmengine's DDP wrapper would replace it with a step of one pass.
+        model = runner.model if self.target is None else self.model
+        runner.call_hook('before_train_iter', batch_idx=self._iter, data_batch=data_batch)
+        outputs = model.train_step(data_batch, optim_wrapper=runner.optim_wrapper)
+        runner.call_hook(
+            'after_train_iter', batch_idx=self._iter, data_batch=data_batch, outputs=outputs
+        )
+        self._iter += 1
+
+    def _batches(self) -> Iterator[dict]:
+        sources = self.source.loader(self.runner.seed, self._iter)
+        if self.target is None:
+            return iter(sources)
+        targets = self.target.loader(self.runner.seed, self._iter)
+        return (
+            dict(source=source, target=target, step=self._iter, total_steps=self._max_iters)
+            for source, target in zip(sources, targets)
+        )
+
+
+def _build_target(runner: Runner, model: nn.Module) -> Stream | None:
+    config = runner.cfg.get('target_dataloader')
+    if not hasattr(model, 'student'):
+        if config is not None:
+            raise UsageError(
+                f'{type(model).__name__} would ignore target_dataloader and adapt nothing: wrap '
+                'it in EMATeacherUDA, or set target_dataloader=None'
+            )
+        return None
+    if config is None:
+        raise UsageError(f'{type(model).__name__} needs unlabelled images: set target_dataloader')
+    # The model cannot tell this override from the default that the runner hands to it.
+    if 'data_preprocessor' in runner.cfg.model:
+        raise UsageError('model.data_preprocessor belongs at model.segmentor.data_preprocessor')
+    return target_stream(config)

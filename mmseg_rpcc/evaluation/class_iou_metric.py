@@ -1,0 +1,19 @@
+"""Per-class IoU as numbers, which mmseg only prints."""
+
+from __future__ import annotations
+
+from mmseg.evaluation import IoUMetric
+from mmseg.registry import METRICS
+
+
+@METRICS.register_module()
+class ClassIoUMetric(IoUMetric):
+    """mmseg's ``IoUMetric``, plus ``IoU.<class>`` in percent; NaN for a class that never occurs."""
+
+    def compute_metrics(self, results: list) -> dict[str, float]:
+        metrics = {name: float(value) for name, value in super().compute_metrics(results).items()}
+        if not self.format_only:
+            intersection, union = (sum(areas[part] for areas in results) for part in (0, 1))
+            for name, iou in zip(self.dataset_meta['classes'], intersection / union):
+                metrics[f'IoU.{name}'] = round(100 * float(iou), 2)
+        return metrics

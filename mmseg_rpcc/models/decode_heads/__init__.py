@@ -1,0 +1,3 @@
+from .refinenet_lw_head import RefineNetLWHead
+
+__all__ = ['RefineNetLWHead']

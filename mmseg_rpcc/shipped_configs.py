@@ -1,0 +1,33 @@
+"""Finds the configs that ship with the package."""
+
+from __future__ import annotations
+
+import difflib
+import os
+from pathlib import Path
+
+from .errors import UsageError
+
+_PACKAGE = Path(__file__).resolve().parent
+# Inside the package in a wheel, beside it in a checkout.
+CONFIG_ROOT = (_PACKAGE if (_PACKAGE / 'configs').is_dir() else _PACKAGE.parent) / 'configs'
+
+
+def find_config(config: str | os.PathLike[str]) -> str:
+    """Return the absolute path of a config, given as a file or by a shipped config's name.
+
+    A name is the file's stem, or its path below ``configs/``, with or without ``.py``.
+    """
+    if os.path.isfile(config):
+        return os.path.abspath(config)
+    shipped = sorted(CONFIG_ROOT.rglob('*.py'))
+    for path in shipped:
+        relative = path.relative_to(CONFIG_ROOT)
+        if Path(config) in (relative, relative.with_suffix(''), Path(path.name), Path(path.stem)):
+            return str(path)
+    names = [path.stem for path in shipped if '_base_' not in path.relative_to(CONFIG_ROOT).parts]
+    nearest = difflib.get_close_matches(Path(config).stem, names) or names
+    raise UsageError(
+        f'{config} is neither a file nor a shipped config. Did you mean one of these?\n  '
+        + '\n  '.join(nearest)
+    )

@@ -1,0 +1,17 @@
+"""Self-training with an EMA teacher: one wrapper, and the parts that make it a method."""
+
+from .batch import Batch
+from .ema_teacher_uda import EMATeacherUDA
+from .head_logits import main_logits
+from .pseudo_labelers import DEPL, ConfidenceLabeler, Progress, PseudoLabeler, PseudoLabels
+
+__all__ = [
+    'DEPL',
+    'Batch',
+    'ConfidenceLabeler',
+    'EMATeacherUDA',
+    'Progress',
+    'PseudoLabeler',
+    'PseudoLabels',
+    'main_logits',
+]

@@ -1,0 +1,20 @@
+"""What passes between the wrapper, its views and its losses."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from torch import Tensor
+
+
+class Batch(NamedTuple):
+    """Preprocessed images, and what the student should learn from them."""
+
+    images: Tensor
+    """BCHW, normalised."""
+    label: Tensor | None
+    """BHW class ids, or ``None`` in a method that makes no pseudo-labels."""
+    weight: Tensor
+    """BHW, from 0 to 1; 0 on padding."""
+    valid: Tensor
+    """BHW, false on padding."""

@@ -1,0 +1,224 @@
+"""The wrapper that self-trains any mmseg segmentor."""
+
+from __future__ import annotations
+
+import copy
+from typing import Any, Iterator, Sequence
+
+import torch
+from mmengine.model import BaseModel
+from mmengine.optim import OptimWrapper
+from mmseg.registry import MODELS
+from mmseg.utils import add_prefix
+from torch import Tensor, nn
+
+from ..datasets import UNLABELLED
+from ..engine.checkpoint_match import require_match
+from ..errors import UsageError
+from . import gradients
+from .batch import Batch
+from .batch_norm import POLICIES, apply_policy
+from .ema import ramped_momentum, update_teacher
+from .empty_run_guard import EmptyRunGuard
+from .head_logits import predicted_logits, require_class_logits
+from .pseudo_labelers import Progress
+from .target_pass import TargetPass
+
+_NETWORKS = ('student', 'teacher')
+_NEEDS_LOOP = "EMATeacherUDA trains with train_cfg=dict(type='StreamTrainLoop', ...)"
+
+
+@MODELS.register_module()
+class EMATeacherUDA(BaseModel):
+    """A student that learns from the labelled source, and from its own average on the target.
+
+    A method is a choice of parts. Each pass is followed by its backward pass, so only one graph
+    is held at a time.
+
+    Args:
+        segmentor: The config of an mmseg segmentor, with its preprocessing.
+        target_passes: The student's passes on the target, each ``dict(losses=, views=)``.
+        pseudo_labeler: Turns the teacher's logits into labels and weights. Without one, every
+            real pixel has weight 1 and no label.
+        momentum: The teacher's momentum per optimiser step.
+        batch_norm: ``frozen``, or who uses batch statistics: ``student`` or ``both``.
+        scored: The network that predicts: ``student`` or ``teacher``.
+        patience: Stop after this many iterations in a row that keep no pixel; ``None`` never does.
+        data_preprocessor: The runner's default, used only if the segmentor has none.
+    """
+
+    optimizer_steps: Tensor
+
+    def __init__(
+        self,
+        segmentor: dict,
+        target_passes: Sequence[dict],
+        pseudo_labeler: dict | None = None,
+        momentum: float = 0.999,
+        batch_norm: str = 'frozen',
+        scored: str = 'student',
+        patience: int | None = 20,
+        data_preprocessor: dict | None = None,
+        **stray: Any,
+    ) -> None:
+        segmentor = copy.deepcopy(segmentor)
+        if segmentor.get('data_preprocessor') is None and data_preprocessor is not None:
+            segmentor['data_preprocessor'] = data_preprocessor
+        elif _is_override(data_preprocessor, segmentor.get('data_preprocessor')):
+            stray['data_preprocessor'] = data_preprocessor
+        _refuse_stray_keys(stray, segmentor)
+        _require_choice('batch_norm', batch_norm, POLICIES)
+        _require_choice('scored', scored, _NETWORKS)
+        if not 0 <= momentum <= 1:
+            raise UsageError(f'model.momentum lies between 0 and 1; got {momentum}')
+        if not target_passes:
+            raise UsageError('with no model.target_passes, nothing would be adapted')
+
+        student = MODELS.build(segmentor)
+        require_class_logits(student)
+        super().__init__(data_preprocessor=student.data_preprocessor)
+        self.student = student
+        self.teacher = copy.deepcopy(student).requires_grad_(False)
+        self.target_passes = nn.ModuleList(TargetPass(**config) for config in target_passes)
+        self.pseudo_labeler = None if pseudo_labeler is None else MODELS.build(pseudo_labeler)
+        if pseudo_labeler is None and any(each.needs_labels for each in self.target_passes):
+            raise UsageError('a target loss needs labels, so model.pseudo_labeler must be set')
+        self.guard = EmptyRunGuard(patience)
+        self.momentum = momentum
+        self.batch_norm = batch_norm
+        self.scored = scored
+        self.register_buffer('optimizer_steps', torch.zeros((), dtype=torch.long))
+        self.train()
+
+    @property
+    def segmentor(self) -> Any:
+        """The network that is scored."""
+        return getattr(self, self.scored)
+
+    # mmseg's test-time augmentation and init_model read these from the top-level model.
+    @property
+    def decode_head(self) -> nn.Module:
+        return self.segmentor.decode_head
+
+    @property
+    def out_channels(self) -> int:
+        return self.segmentor.out_channels
+
+    def forward(self, inputs: Tensor, data_samples: list | None = None, mode: str = 'tensor') -> Any:
+        if mode == 'loss':
+            raise UsageError(_NEEDS_LOOP)
+        return self.segmentor(inputs, data_samples, mode=mode)
+
+    def train(self, mode: bool = True) -> EMATeacherUDA:
+        super().train(mode)
+        self.teacher.eval()
+        if mode:
+            apply_policy(self.batch_norm, self.student, self.teacher)
+        return self
+
+    def init_weights(self) -> None:
+        self.student.init_weights()
+        self.teacher.load_state_dict(self.student.state_dict())
+
+    def train_step(self, data: dict, optim_wrapper: OptimWrapper) -> dict[str, Tensor | float]:
+        """Run one iteration on a batch from ``StreamTrainLoop``, and return what to log."""
+        if 'target' not in data:
+            raise UsageError(_NEEDS_LOOP)
+        progress = Progress(data['step'], data['total_steps'])
+        if progress.step == 0:
+            self.optimizer_steps.zero_()
+        source = self.data_preprocessor(data['source'], True)
+        with optim_wrapper.optim_context(self):
+            target, selection_log = self._label_target(data['target'], progress)
+
+        log: dict[str, Any] = {'loss': 0.0}
+        for index, losses in enumerate(self._passes(source, target, optim_wrapper)):
+            loss, values = self.parse_losses(losses)
+            gradients.backward(optim_wrapper, loss, last=index == len(self.target_passes))
+            log.update({k: v.detach() for k, v in values.items()}, loss=log['loss'] + loss.detach())
+        gradients.step_if_due(optim_wrapper, self.student, self._update_teacher)
+        return {**log, **selection_log}
+
+    @torch.no_grad()
+    def _label_target(self, data: dict, progress: Progress) -> tuple[Batch, dict[str, Any]]:
+        data = self.data_preprocessor(data, True)
+        images = data['inputs']
+        valid = _stack_labels(data) == UNLABELLED
+        labeler = self.pseudo_labeler
+        if labeler is None:
+            return Batch(images, None, valid.to(images), valid), {}
+        logits = predicted_logits(self.teacher, images)
+        with torch.autocast(images.device.type, enabled=False):
+            label, weight, log = labeler(logits, valid, progress)
+
+        def advice() -> str:
+            if logits.isfinite().all():
+                return labeler.advice(logits, valid)
+            return "The teacher's logits are not finite: training diverged. Lower the rate."
+
+        weight = weight * valid
+        kept_share = self.guard(weight, valid, progress, advice)
+        return Batch(images, label, weight, valid), {'kept_share': kept_share, **log}
+
+    def _passes(self, source: dict, target: Batch, optim_wrapper: OptimWrapper) -> Iterator[dict]:
+        """Yield each pass's losses, outside autocast and before the next forward pass starts."""
+        with optim_wrapper.optim_context(self):
+            losses = self.student(**source, mode='loss')
+        yield losses
+
+        label = _stack_labels(source)
+        labelled = label != getattr(self.data_preprocessor, 'seg_pad_val', 255)
+        source_batch = Batch(source['inputs'], label, labelled.to(target.weight), labelled)
+        for index, target_pass in enumerate(self.target_passes):
+            with optim_wrapper.optim_context(self):
+                losses = target_pass(self.student, target, source_batch)
+            yield add_prefix(losses, f'target_{index}' if index else 'target')
+
+    def _update_teacher(self) -> None:
+        self.optimizer_steps += 1
+        momentum = ramped_momentum(int(self.optimizer_steps), self.momentum)
+        update_teacher(self.teacher, self.student, momentum)
+
+    def _load_from_state_dict(self, state_dict: dict, prefix: str, *args: Any) -> None:
+        """Start both networks from a plain segmentor's weights; restore each from our own."""
+        if _below(state_dict, f'{prefix}student.'):
+            for network in _NETWORKS:
+                require_match(self.student, _below(state_dict, f'{prefix}{network}.'))
+        else:
+            weights = _below(state_dict, prefix)
+            require_match(self.student, weights)
+            for key in weights:
+                del state_dict[prefix + key]
+            for key, tensor in self.state_dict().items():
+                owner, _, name = key.partition('.')
+                state_dict[prefix + key] = weights.get(name, tensor) if owner in _NETWORKS else tensor
+        super()._load_from_state_dict(state_dict, prefix, *args)
+
+
+def _below(state_dict: dict, prefix: str) -> dict[str, Tensor]:
+    return {key[len(prefix) :]: state_dict[key] for key in state_dict if key.startswith(prefix)}
+
+
+def _stack_labels(data: dict) -> Tensor:
+    return torch.cat([sample.gt_sem_seg.data for sample in data['data_samples']])
+
+
+def _is_override(given: dict | None, own: Any) -> bool:
+    """Tell ``model.data_preprocessor.size=...`` from the whole config that the runner passes."""
+    return given is not None and 'type' not in given and any(own.get(k) != given[k] for k in given)
+
+
+def _refuse_stray_keys(stray: dict[str, Any], segmentor: dict) -> None:
+    for key, value in stray.items():
+        # mmseg's init_model clears these two on every model.
+        if value is None and key in ('pretrained', 'train_cfg'):
+            continue
+        raise UsageError(
+            f'EMATeacherUDA has no option model.{key}, so it would do nothing. '
+            f'A setting of the {segmentor.get("type")} belongs at model.segmentor.{key}'
+        )
+
+
+def _require_choice(option: str, value: str, choices: Sequence[str]) -> None:
+    if value not in choices:
+        raise UsageError(f'model.{option} is one of {", ".join(choices)}; got {value!r}')

@@ -1,0 +1,99 @@
+"""Gets class logits out of every head of an unchanged mmseg segmentor.
+
+A head's own ``loss`` takes no pixel weights, so the target losses need its logits instead.
+"""
+
+from __future__ import annotations
+
+from functools import singledispatch
+from typing import Any, Iterator, NamedTuple
+
+import torch
+import torch.nn.functional as F
+from mmseg.models import decode_heads as heads
+from mmseg.models.segmentors import DepthEstimator, EncoderDecoder
+from torch import Tensor, nn
+
+from ..errors import UsageError
+from ..models.numerics import at_least_float32
+
+
+class HeadLogits(NamedTuple):
+    """One head's float32 BCHW logits at the images' size, and its share of each loss."""
+
+    name: str
+    logits: Tensor
+    loss_weight: float
+
+
+@singledispatch
+def main_logits(head: nn.Module, output: Any) -> Tensor:
+    """Pick the prediction from what a head returns in training. Register other heads here."""
+    return output if isinstance(output, Tensor) else output[0]
+
+
+main_logits.register(heads.PIDHead, lambda head, output: output[1])
+main_logits.register(heads.IterativeDecodeHead, lambda head, output: output[-1])
+
+
+def require_class_logits(segmentor: nn.Module) -> None:
+    """Refuse a model that has no per-pixel class logits to train on."""
+    if not isinstance(segmentor, EncoderDecoder) or isinstance(segmentor, DepthEstimator):
+        refused = segmentor
+    elif isinstance(segmentor.decode_head, (heads.MaskFormerHead, heads.Mask2FormerHead)):
+        refused = segmentor.decode_head
+    else:
+        return
+    raise UsageError(
+        f'{type(refused).__name__} cannot be self-trained: pseudo-labels need an EncoderDecoder '
+        'whose heads give class logits for each pixel'
+    )
+
+
+def predicted_logits(segmentor: EncoderDecoder, images: Tensor) -> Tensor:
+    """Return what a segmentor in evaluation mode predicts, as float32 at the images' size."""
+    metas = [dict(img_shape=images.shape[2:]) for _ in images]
+    return _per_class(at_least_float32(segmentor.encode_decode(images, metas)))
+
+
+def training_logits(segmentor: EncoderDecoder, images: Tensor) -> Iterator[HeadLogits]:
+    """Yield the logits of each head, weighted against the main head as on the source."""
+    features = segmentor.extract_feat(images)
+    # PointRend's last stage classifies sampled points, so only the source can train it.
+    stages = {
+        name: head
+        for name, head in _named(segmentor.decode_head, 'decode').items()
+        if not isinstance(head, heads.PointHead)
+    }
+    outputs: list[tuple[str, Any, Any]] = []
+    for name, head in stages.items():
+        previous_stage = [output for _, _, output in outputs[-1:]]
+        outputs.append((name, head, head(features, *previous_stage)))
+    main_weight = _source_weight(outputs[-1][1])
+    for name, head in _named(getattr(segmentor, 'auxiliary_head', None), 'aux').items():
+        # STDC's detail head predicts boundaries, not classes.
+        if head.num_classes == segmentor.num_classes and not isinstance(head, heads.STDCHead):
+            outputs.append((name, head, head(features)))
+    for name, head, output in outputs:
+        logits = at_least_float32(main_logits(head, output)).contiguous()
+        logits = F.interpolate(
+            logits, images.shape[2:], mode='bilinear', align_corners=head.align_corners
+        )
+        yield HeadLogits(name, _per_class(logits), _source_weight(head) / main_weight)
+
+
+def _named(head: nn.Module | None, name: str) -> dict[str, Any]:
+    """Name one head or a list of them as mmseg's log does."""
+    if isinstance(head, nn.ModuleList):
+        return {f'{name}_{index}': item for index, item in enumerate(head)}
+    return {} if head is None else {name: head}
+
+
+def _source_weight(head: nn.Module) -> float:
+    losses = _named(getattr(head, 'loss_decode', None), 'loss').values()
+    return max((getattr(loss, 'loss_weight', 1.0) for loss in losses), default=1.0)
+
+
+def _per_class(logits: Tensor) -> Tensor:
+    """Split a binary head's one logit evenly, so that low energy means sure of either class."""
+    return torch.cat([-logits, logits], dim=1) / 2 if logits.shape[1] == 1 else logits
