@@ -1,7 +1,10 @@
 # RPCC's schedule and source batches, without the target.
-_base_ = './source-only_refinenet-lw-tiny_streets.py'
-
+_base_ = [
+    '../_base_/models/refinenet-lw_tiny.py',
+    '../_base_/datasets/streets-to-fog.py',
+    '../_base_/schedules/adapt_demo.py',
+    '../_base_/default_runtime.py',
+]
 model = dict(backbone=dict(norm_eval=True))
-optim_wrapper = dict(optimizer=dict(lr=5e-4), clip_grad=dict(max_norm=5.0))
-train_cfg = dict(max_iters=500)
+target_dataloader = None
 load_from = 'work_dirs/demo-fog/source/iter_400.pth'

@@ -1,1 +1,15 @@
-_base_ = './continued_refinenet-lw-tiny_streets-to-fog.py'
+_base_ = [
+    '../_base_/models/refinenet-lw_tiny.py',
+    '../_base_/datasets/streets-to-fog.py',
+    '../_base_/schedules/adapt_demo.py',
+    '../_base_/default_runtime.py',
+]
+model = dict(
+    _delete_=True,
+    type='EMATeacherUDA',
+    segmentor=_base_.model,
+    pseudo_labeler=dict(type='DEPL'),
+    target_passes=[dict(losses=[dict(type='DEPLLoss'), dict(type='RCCLoss', loss_weight=0.05)])],
+    momentum=0.99,
+)
+load_from = 'work_dirs/demo-fog/source/iter_400.pth'

@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 import os
+import uuid
 from pathlib import Path
-from typing import Any, Mapping
+from typing import Any, Mapping, Sequence
 
 from mmengine.config import Config
+from mmengine.hooks import Hook
 from mmengine.runner import Runner
+from mmengine.visualization import Visualizer
 from mmseg.registry import RUNNERS
 
 from ..shipped_configs import find_config
@@ -29,9 +32,11 @@ def load_config(
     return cfg
 
 
-def train(cfg: Config) -> Runner:
-    """Train as the config says, and return the finished runner."""
+def train(cfg: Config, hooks: Sequence[Hook] = ()) -> Runner:
+    """Train as the config says, with any further hooks, and return the finished runner."""
     runner = _build_runner(cfg)
+    for hook in hooks:
+        runner.register_hook(hook)
     runner.train()
     return runner
 
@@ -44,4 +49,9 @@ def test(cfg: Config, checkpoint: str | os.PathLike[str]) -> dict[str, float]:
 
 
 def _build_runner(cfg: Config) -> Runner:
+    # Visualisers are shared by name, so a second run would write into the first run's folder.
+    visualizer = cfg.get('visualizer') or {}
+    if Visualizer.check_instance_created(visualizer.get('name', 'visualizer')):
+        cfg = cfg.copy()
+        cfg.visualizer = dict(visualizer, name=f'visualizer_{uuid.uuid4().hex}')
     return RUNNERS.build(cfg) if 'runner_type' in cfg else Runner.from_cfg(cfg)

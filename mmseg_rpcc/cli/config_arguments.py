@@ -19,7 +19,10 @@ def add_config_arguments(parser: argparse.ArgumentParser) -> None:
         help='override settings, such as train_cfg.max_iters=500 or key="[a,b]"',
     )
     parser.add_argument(
-        '--launcher', choices=['none', 'pytorch', 'slurm', 'mpi'], default='none', help='job launcher'
+        '--launcher',
+        choices=['none', 'pytorch', 'slurm', 'mpi'],
+        default='none',
+        help='job launcher',
     )
     parser.add_argument('--local_rank', '--local-rank', type=int, default=0, help='set by torch')
 

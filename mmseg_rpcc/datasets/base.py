@@ -1,19 +1,20 @@
-"""What all of our datasets share: loading that names a bad file and its fault."""
+"""What all of our datasets share."""
 
 from __future__ import annotations
 
-from typing import Any, Callable, Sequence
+from typing import Any, Sequence
 
-import numpy as np
-from mmcv.transforms import LoadImageFromFile
-from mmengine.dataset import Compose
-from mmseg.datasets import BaseSegDataset, LoadAnnotations
+from mmseg.datasets import BaseSegDataset
 
 from ..errors import UsageError
+from .pipelines import replace_steps, type_name
+from .transforms.checked_loading import CheckedLoadAnnotations, CheckedLoadImage
 
 
 class CheckedSegDataset(BaseSegDataset):
-    """A dataset that checks each file as mmseg's own transforms load it.
+    """A dataset that checks each file as it loads it.
+
+    Configs keep the names of mmseg's loaders, which its inference code looks for.
 
     Args:
         after_load: Transforms that belong to the data, such as rendered fog. They run straight
@@ -22,20 +23,19 @@ class CheckedSegDataset(BaseSegDataset):
     """
 
     def __init__(
-        self, *, after_load: Sequence[dict] = (), lazy_init: bool = False, **kwargs: Any
+        self, *, pipeline: Sequence[Any] = (), after_load: Sequence[dict] = (), **kwargs: Any
     ) -> None:
-        super().__init__(lazy_init=True, **kwargs)
-        steps = self.pipeline.transforms
-        self.reads_labels = any(isinstance(step, LoadAnnotations) for step in steps)
-        if after_load and not any(isinstance(step, LoadImageFromFile) for step in steps):
+        self.reads_images = self.reads_labels = False
+        self.after_load = after_load
+        pipeline = replace_steps(pipeline, self._checked)
+        if after_load and pipeline and not self.reads_images:
             raise UsageError('after_load needs LoadImageFromFile in the pipeline')
-        for index, step in enumerate(steps):
-            if isinstance(step, LoadImageFromFile):
-                steps[index] = Compose([_ImageLoader(step), *after_load])
-            elif isinstance(step, LoadAnnotations):
-                steps[index] = _LabelLoader(step, self._allowed_label_values())
-        if not lazy_init:
-            self.full_init()
+        super().__init__(pipeline=pipeline, **kwargs)
+        if self.reads_labels and not self._metainfo.get('classes'):
+            raise UsageError(
+                f'{type(self).__name__} needs class names to read labels: '
+                'give it metainfo=dict(classes=[...])'
+            )
 
     def describe(self, image: str, label: str | None = None) -> dict:
         """Return the entry of the data list for one image."""
@@ -43,66 +43,17 @@ class CheckedSegDataset(BaseSegDataset):
             img_path=image,
             label_map=self.label_map,
             reduce_zero_label=self.reduce_zero_label,
+            num_classes=len(self._metainfo.get('classes', ())),
+            ignore_index=self.ignore_index,
             seg_fields=[],
         )
         return entry if label is None else {**entry, 'seg_map_path': label}
 
-    def _allowed_label_values(self) -> list[int]:
-        if not self._metainfo.get('classes'):
-            raise UsageError(
-                f'{type(self).__name__} needs class names to read labels: '
-                'give it metainfo=dict(classes=[...])'
-            )
-        return [*range(len(self._metainfo['classes'])), self.ignore_index]
-
-
-class _ImageLoader:
-    def __init__(self, load: Callable[[dict], dict | None]) -> None:
-        self.load = load
-
-    def __call__(self, results: dict) -> dict | None:
-        try:
-            return self.load(results)
-        except Exception as error:
-            raise _unreadable(results['img_path'], error) from error
-
-
-class _LabelLoader:
-    def __init__(self, load: Callable[[dict], dict], allowed: list[int]) -> None:
-        self.load = load
-        self.allowed = allowed
-
-    def __call__(self, results: dict) -> dict:
-        path = results['seg_map_path']
-        try:
-            results = self.load(results)
-        except Exception as error:
-            raise _unreadable(path, error) from error
-        label = results['gt_seg_map']
-        if label.ndim == 3:
-            label = results['gt_seg_map'] = _grey_channel(label, path)
-        height, width = results.get('ori_shape', label.shape)
-        if label.shape != (height, width):
-            raise UsageError(
-                f'{path}: the label is {label.shape[-1]}x{label.shape[0]}, '
-                f'but its image is {width}x{height}'
-            )
-        strays = np.setdiff1d(np.flatnonzero(np.bincount(label.ravel())), self.allowed)
-        if strays.size:
-            raise UsageError(
-                f'{path}: the label values {strays.tolist()} are outside the classes '
-                f'(0-{self.allowed[-2]}, and {self.allowed[-1]} for ignored pixels)'
-            )
-        return results
-
-
-def _grey_channel(label: np.ndarray, path: str) -> np.ndarray:
-    """Return the class ids of a label that an editor saved as RGB or with alpha."""
-    if label.shape[2] >= 3 and (label[..., :3] != label[..., :1]).any():
-        raise UsageError(f'{path}: the label is colour-coded; each pixel must hold a class id')
-    return np.ascontiguousarray(label[..., 0])
-
-
-def _unreadable(path: str, error: Exception) -> UsageError:
-    cause = getattr(error, 'strerror', None) or 'the file is truncated, damaged or not an image'
-    return UsageError(f'{path}: {cause}')
+    def _checked(self, step: dict) -> list[dict] | None:
+        if type_name(step) == 'LoadImageFromFile':
+            self.reads_images = True
+            return [dict(step, type=CheckedLoadImage), *self.after_load]
+        if type_name(step) == 'LoadAnnotations':
+            self.reads_labels = True
+            return [dict(step, type=CheckedLoadAnnotations)]
+        return None

@@ -99,7 +99,9 @@ class _Scene:
         for _ in range(5):
             dx, dy = self.between(-0.5, 0.5, 2) * radius + (x, foot - 10 - radius)
             half = 0.7 * radius
-            self._paint('tree', (55, 120, 45), 'ellipse', [dx - half, dy - half, dx + half, dy + half])
+            self._paint(
+                'tree', (55, 120, 45), 'ellipse', [dx - half, dy - half, dx + half, dy + half]
+            )
 
     def _car(self, nearness: float) -> None:
         x = self.vanishing_x + self.between(-0.4, 0.4) * WIDTH * nearness
@@ -111,7 +113,12 @@ class _Scene:
             ((25, 25, 25), 0.85, 0.2, 0.0),
             (paint, 1.0, 0.8, 0.2),
         ):
-            box = [x - half_width * unit, foot - top * unit, x + half_width * unit, foot - bottom * unit]
+            box = [
+                x - half_width * unit,
+                foot - top * unit,
+                x + half_width * unit,
+                foot - bottom * unit,
+            ]
             self._paint('car', colour, 'rectangle', box)
 
     def _expose(self) -> None:

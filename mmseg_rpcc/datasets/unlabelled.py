@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 import numpy as np
 from mmcv.transforms import BaseTransform
 
 from ..errors import UsageError
+from .pipelines import replace_steps, type_name
 from .stream import Stream
 
 UNLABELLED = 254
@@ -34,17 +33,19 @@ def _without_labels(dataset: dict) -> dict:
     A source pipeline can thus serve a target as it is. Dataset wrappers are searched too.
     """
     dataset = dict(dataset)
+    if 'pipeline' in dataset:
+        dataset['pipeline'] = replace_steps(
+            dataset['pipeline'], lambda step: [] if 'Annotation' in type_name(step) else None
+        )
     if 'datasets' in dataset:
         dataset['datasets'] = [_without_labels(part) for part in dataset['datasets']]
+        if type_name(dataset) == 'ConcatDataset':
+            # With no labels, the parts need not agree on classes.
+            dataset['ignore_keys'] = ['classes', 'palette', 'label_map', 'reduce_zero_label']
     elif 'dataset' in dataset:
         dataset['dataset'] = _without_labels(dataset['dataset'])
+    elif dataset.get('pipeline'):
+        dataset['pipeline'].insert(1, dict(type=MarkUnlabelled))
     else:
-        steps = [step for step in dataset.get('pipeline', []) if 'Annotation' not in _name(step)]
-        if not steps:
-            raise UsageError('each target dataset needs a pipeline that loads and packs an image')
-        dataset['pipeline'] = [steps[0], dict(type=MarkUnlabelled), *steps[1:]]
+        raise UsageError('each target dataset needs a pipeline that loads and packs an image')
     return dataset
-
-
-def _name(step: Any) -> str:
-    return str(step['type'] if isinstance(step, dict) else type(step))

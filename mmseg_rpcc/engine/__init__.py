@@ -2,9 +2,9 @@
 
 from . import checkpoint_sources
 from .hooks import MatchCheckpointHook, ReestimateBatchNormHook
+from .precision import BFloat16OptimWrapper
 from .test_loop import ChannelsLastTestLoop
 from .train_loop import StreamTrainLoop
-from .precision import BFloat16OptimWrapper
 
 checkpoint_sources.register()
 

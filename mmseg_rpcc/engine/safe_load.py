@@ -81,7 +81,9 @@ def _refuse_torchscript(path: str) -> None:
 def _statistic(owner: object, name: str) -> Any:
     """Stands in for ``getattr``, by which a ``HistoryBuffer`` pickles its statistics."""
     if owner is not HistoryBuffer or name not in _STATISTICS:
-        raise UsageError(f'refused, because it looks up the attribute {name!r} and is not only data')
+        raise UsageError(
+            f'refused, because it looks up the attribute {name!r} and is not only data'
+        )
     return _STATISTICS[name]
 
 

@@ -1,8 +1,9 @@
 """The test loop, in the memory order that training validates in."""
 
-import torch
 from mmengine.runner import TestLoop
 from mmseg.registry import LOOPS
+
+from .layout import use_channels_last
 
 
 @LOOPS.register_module()
@@ -10,5 +11,5 @@ class ChannelsLastTestLoop(TestLoop):
     """mmengine's test loop on NHWC activations, which RefineNet's pooling needs to be fast."""
 
     def run(self) -> dict:
-        self.runner.model.to(memory_format=torch.channels_last)
+        use_channels_last(self.runner.model)
         return super().run()

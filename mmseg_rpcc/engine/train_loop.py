@@ -5,7 +5,6 @@ from __future__ import annotations
 from typing import Iterator, Sequence
 
 import torch
-from mmengine.model import is_model_wrapper
 from mmengine.optim import build_optim_wrapper
 from mmengine.runner import IterBasedTrainLoop, Runner
 from mmseg.registry import LOOPS
@@ -15,8 +14,10 @@ from torch.utils.data import DataLoader
 from ..datasets import Stream, target_stream
 from ..datasets.stream import derive_seed, seed_host
 from ..errors import UsageError
+from .layout import use_channels_last
 from .precision import with_precision
 from .resume import choose_resume_point
+from .unwrap import bare_model
 
 
 @LOOPS.register_module()
@@ -42,7 +43,7 @@ class StreamTrainLoop(IterBasedTrainLoop):
         precision: str = 'auto',
         channels_last: bool = True,
     ) -> None:
-        self.model = runner.model.module if is_model_wrapper(runner.model) else runner.model
+        self.model = bare_model(runner)
         self.source = Stream(dataloader, 'source')
         self.target = _build_target(runner, self.model)
         # The runner reads the classes and the batch size from this loader, and never a batch:
@@ -51,13 +52,13 @@ class StreamTrainLoop(IterBasedTrainLoop):
         super().__init__(runner, idle_loader, max_iters, val_begin, val_interval, dynamic_intervals)
 
         if channels_last:
-            self.model.to(memory_format=torch.channels_last)
+            use_channels_last(self.model)
         # Built on the student, so that rules by parameter name work as on the plain segmentor.
         trained = getattr(self.model, 'student', self.model)
         config = with_precision(runner.optim_wrapper, precision, next(trained.parameters()).device)
         runner.optim_wrapper = build_optim_wrapper(trained, config)
-        runner.logger.info(f'Training with {config["type"]}, channels_last={channels_last}')
-        choose_resume_point(runner)
+        runner.logger.info(f'Training with {config["type"]}')
+        choose_resume_point(runner, adapting=self.target is not None)
 
     def run(self) -> nn.Module:
         self.runner.call_hook('before_train')

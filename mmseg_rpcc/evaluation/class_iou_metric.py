@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import torch
 from mmseg.evaluation import IoUMetric
 from mmseg.registry import METRICS
 
@@ -13,7 +14,7 @@ class ClassIoUMetric(IoUMetric):
     def compute_metrics(self, results: list) -> dict[str, float]:
         metrics = {name: float(value) for name, value in super().compute_metrics(results).items()}
         if not self.format_only:
-            intersection, union = (sum(areas[part] for areas in results) for part in (0, 1))
+            intersection, union = torch.stack([torch.stack(areas[:2]) for areas in results]).sum(0)
             for name, iou in zip(self.dataset_meta['classes'], intersection / union):
                 metrics[f'IoU.{name}'] = round(100 * float(iou), 2)
         return metrics

@@ -104,7 +104,9 @@ class EMATeacherUDA(BaseModel):
     def out_channels(self) -> int:
         return self.segmentor.out_channels
 
-    def forward(self, inputs: Tensor, data_samples: list | None = None, mode: str = 'tensor') -> Any:
+    def forward(
+        self, inputs: Tensor, data_samples: list | None = None, mode: str = 'tensor'
+    ) -> Any:
         if mode == 'loss':
             raise UsageError(_NEEDS_LOOP)
         return self.segmentor(inputs, data_samples, mode=mode)
@@ -191,7 +193,9 @@ class EMATeacherUDA(BaseModel):
                 del state_dict[prefix + key]
             for key, tensor in self.state_dict().items():
                 owner, _, name = key.partition('.')
-                state_dict[prefix + key] = weights.get(name, tensor) if owner in _NETWORKS else tensor
+                state_dict[prefix + key] = (
+                    weights.get(name, tensor) if owner in _NETWORKS else tensor
+                )
         super()._load_from_state_dict(state_dict, prefix, *args)
 
 

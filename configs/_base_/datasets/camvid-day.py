@@ -2,7 +2,9 @@ _base_ = []  # Without this line, mmengine takes the import below for its other 
 
 import os
 
-_camvid = dict(type='CamVidDataset', data_root=os.path.join(os.getenv('RPCC_DATA', 'data'), 'CamVid'))
+_camvid = dict(
+    type='CamVidDataset', data_root=os.path.join(os.getenv('RPCC_DATA', 'data'), 'CamVid')
+)
 
 train_pipeline = [
     dict(type='LoadImageFromFile'),

@@ -10,8 +10,9 @@ from mmengine.runner import Runner
 from mmseg.registry import HOOKS
 from torch.nn.modules.batchnorm import _BatchNorm
 
-from ...datasets import Stream, target_stream
+from ...datasets import target_stream
 from ...errors import UsageError
+from ..unwrap import bare_model
 
 
 @HOOKS.register_module()
@@ -26,7 +27,7 @@ class ReestimateBatchNormHook(Hook):
 
     @torch.no_grad()
     def before_test(self, runner: Runner) -> None:
-        model = getattr(runner.model, 'module', runner.model).eval()
+        model = bare_model(runner).eval()
         layers = [module for module in model.modules() if isinstance(module, _BatchNorm)]
         config = runner.cfg.get('target_dataloader')
         if not layers or config is None:

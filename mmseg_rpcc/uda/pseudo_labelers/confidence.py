@@ -24,7 +24,9 @@ class ConfidenceLabeler(PseudoLabeler):
     def forward(self, logits: Tensor, valid: Tensor, progress: Progress) -> PseudoLabels:
         confidence, label = logits.softmax(dim=1).max(dim=1)
         weight = ((confidence >= self.threshold) & valid).to(confidence)
-        return PseudoLabels(label, weight, dict(confidence=(confidence * valid).sum() / valid.sum()))
+        return PseudoLabels(
+            label, weight, dict(confidence=(confidence * valid).sum() / valid.sum())
+        )
 
     def advice(self, logits: Tensor, valid: Tensor) -> str:
         median = logits.softmax(dim=1).amax(dim=1)[valid].median().item()

@@ -64,8 +64,9 @@ class DEPL(PseudoLabeler):
         threshold = self.calibrated_threshold.clone() if self.threshold is None else self.threshold
         beta = float(np.interp(progress.step / progress.total, self.ramp, self.beta))
         weight = ((energy <= threshold) & valid).to(energy) * min(max(beta, 0.0), 1.0)
-        log = dict(energy=(energy * valid).sum() / valid.sum(), threshold=threshold, beta=beta)
-        return PseudoLabels(logits.max(dim=1).indices, weight, log)
+        mean_energy = (energy * valid).sum() / valid.sum()
+        label = logits.max(dim=1).indices
+        return PseudoLabels(label, weight, dict(energy=mean_energy, threshold=threshold, beta=beta))
 
     def advice(self, logits: Tensor, valid: Tensor) -> str:
         median = math.ceil(100 * _energy(logits)[valid].median().item()) / 100

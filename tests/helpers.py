@@ -1,0 +1,122 @@
+"""Small models, batches and configs."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+from mmseg_rpcc.apis import load_config
+from mmseg_rpcc.datasets import UNLABELLED
+
+import mmseg
+import torch
+from mmengine.config import ConfigDict
+from mmengine.optim import OptimWrapper
+from mmengine.structures import PixelData
+from mmseg.registry import MODELS
+from mmseg.structures import SegDataSample
+
+REPOSITORY = Path(__file__).resolve().parents[1]
+MMSEG_FILES = Path(mmseg.__file__).parent / '.mim'
+SOURCE = 'source-only_refinenet-lw-tiny_streets'
+RPCC = 'rpcc_refinenet-lw-tiny_streets-to-fog'
+RPCC_LOSSES = [dict(type='DEPLLoss'), dict(type='RCCLoss', loss_weight=0.05)]
+CLASSES = 4
+
+
+def tiny_config(name, scenes, work_dir, options=None):
+    defaults = {'train_cfg.max_iters': 4, 'load_from': None, 'log_level': 'WARNING'}
+    cfg = load_config(name, {**defaults, **(options or {})}, work_dir)
+    for loader in (cfg.train_dataloader, cfg.target_dataloader, cfg.test_dataloader):
+        if loader is not None:
+            loader.dataset.data_root = str(scenes)
+    return cfg
+
+
+def tiny_segmentor(auxiliary=False, dropout=0.0, **overrides):
+    config = ConfigDict(
+        type='EncoderDecoder',
+        data_preprocessor=dict(
+            type='SegDataPreProcessor', mean=[128.0] * 3, std=[64.0] * 3, size=(32, 32)
+        ),
+        backbone=dict(
+            type='ResNet',
+            depth=18,
+            stem_channels=4,
+            base_channels=4,
+            num_stages=2,
+            strides=(1, 2),
+            dilations=(1, 1),
+            out_indices=(0, 1),
+        ),
+        decode_head=dict(
+            type='RefineNetLWHead',
+            in_channels=[4, 8],
+            channels=8,
+            num_classes=CLASSES,
+            stage_dropout=dropout,
+            init_cfg=None,
+            loss_decode=dict(type='CrossEntropyLoss', avg_non_ignore=True),
+        ),
+        test_cfg=dict(mode='whole'),
+    )
+    if auxiliary:
+        config.auxiliary_head = dict(
+            type='FCNHead',
+            in_channels=4,
+            in_index=0,
+            channels=4,
+            num_classes=CLASSES,
+            dropout_ratio=0,
+            loss_decode=dict(type='CrossEntropyLoss', loss_weight=0.4),
+        )
+    config.update(overrides)
+    return config
+
+
+def build_uda(segmentor=None, **options):
+    torch.manual_seed(0)
+    config = dict(
+        type='EMATeacherUDA',
+        segmentor=segmentor or tiny_segmentor(),
+        pseudo_labeler=dict(type='DEPL'),
+        target_passes=[dict(losses=RPCC_LOSSES)],
+    )
+    return MODELS.build({**config, **options})
+
+
+def make_batch(step=0, total=9, size=(32, 32), target_size=None, classes=CLASSES, items=range(2)):
+    """What the loop hands to the wrapper. An item depends on the step and its own number only."""
+
+    def stream(shape, labelled):
+        images, samples = [], []
+        for item in items:
+            generator = torch.Generator().manual_seed(1000 * step + 2 * item + labelled)
+            images.append(torch.randint(256, (3, *shape), generator=generator, dtype=torch.uint8))
+            label = torch.randint(classes, (1, *shape), generator=generator)
+            label = label if labelled else torch.full_like(label, UNLABELLED)
+            samples.append(SegDataSample(gt_sem_seg=PixelData(data=label)))
+        return dict(inputs=images, data_samples=samples)
+
+    source, target = stream(size, True), stream(target_size or size, False)
+    return dict(source=source, target=target, step=step, total_steps=total)
+
+
+def sgd(model, lr=0.1, wrapper=OptimWrapper, **options):
+    return wrapper(optimizer=torch.optim.SGD(model.student.parameters(), lr=lr), **options)
+
+
+def snapshot(module):
+    return {key: tensor.clone() for key, tensor in module.state_dict().items()}
+
+
+def assert_same(first, second):
+    torch.testing.assert_close(dict(first), dict(second), rtol=0, atol=0)
+
+
+def run_python(*arguments, python=sys.executable, **options):
+    """Run a fresh interpreter, and return its output if it succeeds."""
+    done = subprocess.run(
+        [str(python), *map(str, arguments)], capture_output=True, text=True, **options
+    )
+    assert done.returncode == 0, done.stdout[-2000:] + done.stderr[-4000:]
+    return done.stdout
