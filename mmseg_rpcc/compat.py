@@ -21,9 +21,10 @@ def prepare_stack() -> None:
             'mmlab extra (in a clone: pip install ".[mmlab]")'
         )
     import mmcv
+    from mmengine.utils import digit_version
 
     # The onedl fork's mmseg, which comes with a later mmcv, imports without the operators.
-    if find_spec(_EXTENSION) is None and mmcv.version_info < (2, 2):
+    if find_spec(_EXTENSION) is None and digit_version(mmcv.__version__) < digit_version('2.2.0'):
         _import_ops_without_extension()
 
 

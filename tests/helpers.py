@@ -80,6 +80,7 @@ def build_uda(segmentor=None, **options):
         segmentor=segmentor or tiny_segmentor(),
         pseudo_labeler=dict(type='DEPL'),
         target_passes=[dict(losses=RPCC_LOSSES)],
+        batch_norm='frozen',  # So that an image's result does not depend on its batch.
     )
     return MODELS.build({**config, **options})
 
@@ -98,6 +99,7 @@ def make_batch(step=0, total=9, size=(32, 32), target_size=None, classes=CLASSES
         return dict(inputs=images, data_samples=samples)
 
     source, target = stream(size, True), stream(target_size or size, False)
+    target['crop_size'] = size
     return dict(source=source, target=target, step=step, total_steps=total)
 
 

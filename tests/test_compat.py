@@ -23,7 +23,9 @@ def test_importing_without_mmseg_says_so_in_one_line():
     assert '[mmlab]' in last_line
 
 
-@pytest.mark.skipif(mmcv.version_info >= (2, 2), reason="onedl's mmseg needs no operators")
+@pytest.mark.skipif(
+    not mmcv.__version__.startswith('2.1'), reason="onedl's mmseg needs no operators"
+)
 def test_operators_work_if_compiled_and_otherwise_fail_clearly_when_called():
     from mmcv.ops import nms
 

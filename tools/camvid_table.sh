@@ -6,8 +6,8 @@ tools="$(dirname "$0")"
 root="${1:-work_dirs/camvid-table}"
 mkdir -p "$root"
 
-train() { # train WORK_DIR CONFIG [OPTION...]. A finished run resumes at its end.
-    python "$tools/train.py" "$2" --work-dir "$1" --resume \
+train() { # train WORK_DIR CONFIG [OPTION...].
+    python "$tools/train.py" "$2" --work-dir "$1" \
         --cfg-options "randomness.seed=$seed" "${@:3}" >>"$root/log.txt"
 }
 score() { # score METHOD CONFIG CHECKPOINT [OPTION...]
@@ -30,11 +30,12 @@ for seed in 0 1 2; do
         score source "continued_$name" "$source"
         score bn-stats "bn-stats_$name" "$source"
         adapt continued "continued_$name"
+        adapt continued-frozen "continued_$name" model.backbone.norm_eval=True
         adapt oracle "oracle_$name"
-        for policy in frozen student both; do
+        for policy in both student frozen; do
             adapt "rpcc-$policy" "rpcc_$name" "model.batch_norm=$policy"
         done
-        score rpcc-frozen-teacher "rpcc_$name" "$root/rpcc-frozen-$shift-$seed/iter_250.pth" \
+        score rpcc-both-teacher "rpcc_$name" "$root/rpcc-both-$shift-$seed/iter_250.pth" \
             model.scored=teacher
     done
 done

@@ -5,6 +5,6 @@ _base_ = [
     '../_base_/schedules/adapt_250.py',
     '../_base_/default_runtime.py',
 ]
-model = dict(backbone=dict(norm_eval=True, init_cfg=None))
+model = dict(backbone=dict(init_cfg=None))
 target_dataloader = None
 load_from = 'work_dirs/source-only_refinenet-lw-r18_camvid-day/iter_800.pth'

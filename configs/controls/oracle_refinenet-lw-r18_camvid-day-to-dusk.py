@@ -5,7 +5,7 @@ _base_ = [
     '../_base_/schedules/adapt_250.py',
     '../_base_/default_runtime.py',
 ]
-model = dict(backbone=dict(norm_eval=True, init_cfg=None))
+model = dict(backbone=dict(init_cfg=None))
 # Repeated until it fills half of a batch, as in RPCC.
 _target = dict(type='RepeatDataset', times=5, dataset=_base_.target_dataloader.dataset)
 train_dataloader = dict(

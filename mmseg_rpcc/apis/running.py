@@ -13,6 +13,7 @@ from mmengine.runner import Runner
 from mmengine.visualization import Visualizer
 from mmseg.registry import RUNNERS
 
+from ..errors import UsageError
 from ..shipped_configs import find_config
 
 
@@ -45,7 +46,20 @@ def test(cfg: Config, checkpoint: str | os.PathLike[str]) -> dict[str, float]:
     """Score a checkpoint on the config's test set, and return the metrics."""
     cfg = cfg.copy()
     cfg.merge_from_dict(dict(load_from=os.fspath(checkpoint), resume=False))
-    return _build_runner(cfg).test()
+    runner = _build_runner(cfg)
+    if any(getattr(metric, 'output_dir', None) for metric in runner.test_evaluator.metrics):
+        _require_distinct_outputs(runner.test_dataloader.dataset)
+    return runner.test()
+
+
+def _require_distinct_outputs(dataset: Any) -> None:
+    """mmseg saves each prediction under its image's stem, in one folder."""
+    images: dict[str, str] = {}
+    for index in range(len(dataset)):
+        path = dataset.get_data_info(index)['img_path']
+        first = images.setdefault(Path(path).stem, path)
+        if first != path:
+            raise UsageError(f'the predictions for {first} and {path} would overwrite each other')
 
 
 def _build_runner(cfg: Config) -> Runner:

@@ -4,8 +4,8 @@ from .camvid import CamVidDataset
 from .image_folder import ImageFolderDataset
 from .stream import Stream
 from .street_scenes import StreetScenesDataset
+from .target_stream import UNLABELLED, TargetStream, preprocess_target
 from .transforms import RenderFog
-from .unlabelled import UNLABELLED, target_stream
 
 __all__ = [
     'UNLABELLED',
@@ -14,5 +14,6 @@ __all__ = [
     'RenderFog',
     'Stream',
     'StreetScenesDataset',
-    'target_stream',
+    'TargetStream',
+    'preprocess_target',
 ]

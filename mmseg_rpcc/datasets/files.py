@@ -9,10 +9,11 @@ from ..errors import UsageError
 IMAGE_SUFFIXES = ('.jpg', '.jpeg', '.png', '.tif', '.tiff', '.webp', '.bmp')
 
 
-def list_images(folder: str) -> list[str]:
+def list_images(folder: str, suffix: str = '') -> list[str]:
     """Return the sorted paths, relative to ``folder``, of the images below it.
 
-    Hidden files and folders are left out. Links to folders are followed.
+    ``suffix`` narrows them, in either case. Hidden files and folders are left out, and links to
+    folders are followed.
     """
     if not os.path.isdir(folder):
         raise UsageError(f'{folder}: no such folder')
@@ -27,7 +28,7 @@ def list_images(folder: str) -> list[str]:
         images += [
             prefix + name
             for name in names
-            if name.lower().endswith(IMAGE_SUFFIXES) and not name.startswith('.')
+            if name.lower().endswith(suffix.lower() or IMAGE_SUFFIXES) and not name.startswith('.')
         ]
     return sorted(images)
 
@@ -48,15 +49,21 @@ def _leads_back(folder: str) -> bool:
     return False
 
 
-def match_by_stem(images: list[str], image_folder: str, partner_folder: str) -> list[str]:
+def match_by_stem(
+    images: list[str],
+    image_folder: str,
+    partner_folder: str,
+    image_suffix: str = '',
+    partner_suffix: str = '',
+) -> list[str]:
     """Return, for each image, the file at the same place in a parallel tree, in any format."""
     candidates: dict[str, list[str]] = {}
-    for partner in list_images(partner_folder):
-        stem = os.path.splitext(partner)[0]
-        candidates.setdefault(stem, []).append(os.path.join(partner_folder, partner))
+    for partner in list_images(partner_folder, partner_suffix):
+        path = os.path.join(partner_folder, partner)
+        candidates.setdefault(_stem(partner, partner_suffix), []).append(path)
     partners = []
     for image in images:
-        found = candidates.get(os.path.splitext(image)[0], [])
+        found = candidates.get(_stem(image, image_suffix), [])
         if len(found) != 1:
             cause = f'several match: {", ".join(found)}' if found else 'there is none'
             raise UsageError(
@@ -65,3 +72,7 @@ def match_by_stem(images: list[str], image_folder: str, partner_folder: str) -> 
             )
         partners.append(found[0])
     return partners
+
+
+def _stem(name: str, suffix: str) -> str:
+    return name[: -len(suffix)] if suffix else os.path.splitext(name)[0]

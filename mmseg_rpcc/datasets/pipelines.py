@@ -20,7 +20,7 @@ def replace_steps(config: Any, replace: Callable[[dict], list[dict] | None]) -> 
         }
     if not isinstance(config, (list, tuple)):
         return config
-    steps = []
+    steps: list[Any] = []
     for step in config:
         replacement = replace(step) if isinstance(step, dict) else None
         steps += [replace_steps(step, replace)] if replacement is None else replacement

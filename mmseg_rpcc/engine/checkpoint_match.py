@@ -32,7 +32,10 @@ def require_match(segmentor: nn.Module, weights: Mapping[str, Tensor]) -> None:
     }
     causes = [f'{fault}: {_sample(keys)}' for fault, keys in faults.items() if keys]
     if causes:
-        raise UsageError(f'the checkpoint is of another network. Tensors {"; ".join(causes)}')
+        raise UsageError(
+            f'the checkpoint is of another network. Tensors {"; ".join(causes)}. To take only '
+            "what fits, use the segmentor's init_cfg=dict(type='Pretrained', checkpoint=...)"
+        )
 
 
 def _is_needed(key: str) -> bool:

@@ -12,6 +12,7 @@ from mmengine.optim import OptimWrapper
 from mmseg.registry import OPTIM_WRAPPERS
 from torch import nn
 
+from ..datasets.pipelines import type_name
 from ..errors import UsageError
 
 _WRAPPERS = {
@@ -63,10 +64,12 @@ def with_precision(optim_wrapper: dict, precision: str, device: torch.device) ->
     if precision != 'auto' and precision not in _WRAPPERS:
         raise UsageError(f'precision is auto, {", ".join(_WRAPPERS)}; got {precision!r}')
     config = dict(optim_wrapper)
-    kind = config.get('type', 'OptimWrapper')
+    kind = type_name(config) or 'OptimWrapper'
     if kind == 'AmpOptimWrapper':
         precision = config.pop('dtype', None) or ('auto' if precision == 'float32' else precision)
     elif kind != 'OptimWrapper':
+        if precision != 'auto':
+            raise UsageError(f'{kind} sets its own precision: leave train_cfg.precision at auto')
         return config
     if precision == 'auto':
         precision = fastest_precision(device)

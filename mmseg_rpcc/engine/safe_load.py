@@ -16,6 +16,7 @@ import numpy as np
 import safetensors.torch
 import torch
 from mmengine.logging import HistoryBuffer
+from mmengine.optim.scheduler import OneCycleParamScheduler
 
 from ..errors import UsageError
 
@@ -30,6 +31,7 @@ _DATA_TYPES = {
     'collections': {'Counter', 'OrderedDict', 'defaultdict', 'deque'},
     'mmengine.config.config': {'ConfigDict'},
     'mmengine.logging.history_buffer': {'HistoryBuffer'},
+    'mmengine.optim.scheduler.param_scheduler': {'OneCycleParamScheduler'},
     'numpy': {'dtype', 'ndarray'},
     'numpy._core.multiarray': _NUMPY_BUILDERS,
     'numpy.core.multiarray': _NUMPY_BUILDERS,
@@ -38,11 +40,10 @@ _DATA_TYPES = {
     'torch._utils': {'_rebuild_parameter', '_rebuild_tensor', '_rebuild_tensor_v2'},
     'torch.torch_version': {'TorchVersion'},
 }
-_STATISTICS = {
-    'current': HistoryBuffer.current,
-    'max': HistoryBuffer.max,
-    'mean': HistoryBuffer.mean,
-    'min': HistoryBuffer.min,
+# mmengine's state holds these functions, which pickle stores as calls of getattr.
+_METHODS: dict[Any, set[str]] = {
+    HistoryBuffer: {'current', 'max', 'mean', 'min'},
+    OneCycleParamScheduler: {'_annealing_cos', '_annealing_linear'},
 }
 
 
@@ -78,13 +79,11 @@ def _refuse_torchscript(path: str) -> None:
             raise UsageError('refused, because it is a TorchScript program and not only data')
 
 
-def _statistic(owner: object, name: str) -> Any:
-    """Stands in for ``getattr``, by which a ``HistoryBuffer`` pickles its statistics."""
-    if owner is not HistoryBuffer or name not in _STATISTICS:
-        raise UsageError(
-            f'refused, because it looks up the attribute {name!r} and is not only data'
-        )
-    return _STATISTICS[name]
+def _known_method(owner: Any, name: str) -> Any:
+    """Stands in for ``getattr``, which would reach everything."""
+    if not isinstance(owner, type) or name not in _METHODS.get(owner, ()):
+        raise UsageError(f'refused, because it looks up {name!r} and is not only data')
+    return getattr(owner, name)
 
 
 class _DataUnpickler(pickle.Unpickler):
@@ -93,9 +92,10 @@ class _DataUnpickler(pickle.Unpickler):
         if module == '__builtin__':
             module, name = 'builtins', {'long': 'int', 'unicode': 'str'}.get(name, name)
         if (module, name) == ('builtins', 'getattr'):
-            return _statistic
-        if module == 'mmengine.logging.history_buffer' and name.startswith('HistoryBuffer.'):
-            return _statistic(HistoryBuffer, name.partition('.')[2])
+            return _known_method
+        if '.' in name:
+            owner, _, method = name.partition('.')
+            return _known_method(self.find_class(module, owner), method)
         if name not in _DATA_TYPES.get(module, ()):
             raise UsageError(f'refused, because it refers to {module}.{name} and is not only data')
         if module.endswith('.multiarray'):

@@ -11,12 +11,12 @@ from mmseg.registry import LOOPS
 from torch import nn
 from torch.utils.data import DataLoader
 
-from ..datasets import Stream, target_stream
+from ..datasets import Stream, TargetStream
 from ..datasets.stream import derive_seed, seed_host
 from ..errors import UsageError
 from .layout import use_channels_last
 from .precision import with_precision
-from .resume import choose_resume_point
+from .resume import choose_resume_point, fit_schedules_to_new_length
 from .unwrap import bare_model
 
 
@@ -58,9 +58,10 @@ class StreamTrainLoop(IterBasedTrainLoop):
         config = with_precision(runner.optim_wrapper, precision, next(trained.parameters()).device)
         runner.optim_wrapper = build_optim_wrapper(trained, config)
         runner.logger.info(f'Training with {config["type"]}')
-        choose_resume_point(runner, adapting=self.target is not None)
+        choose_resume_point(runner, max_iters, adapting=self.target is not None)
 
     def run(self) -> nn.Module:
+        self._review_start()
         self.runner.call_hook('before_train')
         self.runner.call_hook('before_train_epoch')
         batches = self._batches()
@@ -91,18 +92,31 @@ class StreamTrainLoop(IterBasedTrainLoop):
         )
         self._iter += 1
 
+    def _review_start(self) -> None:
+        runner = self.runner
+        if self._iter >= self._max_iters:
+            runner.logger.warning('This run is finished: raise max_iters, or drop --resume')
+        elif self._iter > 0:
+            if (
+                runner.param_schedulers
+                and runner.message_hub.get_info('max_iters') != self._max_iters
+            ):
+                fit_schedules_to_new_length(runner)
+        elif self.target is not None and runner._load_from is None:
+            runner.logger.warning('load_from is not set, so an untrained teacher makes the labels')
+
     def _batches(self) -> Iterator[dict]:
         sources = self.source.loader(self.runner.seed, self._iter)
         if self.target is None:
             return iter(sources)
-        targets = self.target.loader(self.runner.seed, self._iter)
+        targets = self.target.batches(self.runner.seed, self._iter)
         return (
             dict(source=source, target=target, step=self._iter, total_steps=self._max_iters)
             for source, target in zip(sources, targets)
         )
 
 
-def _build_target(runner: Runner, model: nn.Module) -> Stream | None:
+def _build_target(runner: Runner, model: nn.Module) -> TargetStream | None:
     config = runner.cfg.get('target_dataloader')
     if not hasattr(model, 'student'):
         if config is not None:
@@ -116,4 +130,4 @@ def _build_target(runner: Runner, model: nn.Module) -> Stream | None:
     # The model cannot tell this override from the default that the runner hands to it.
     if 'data_preprocessor' in runner.cfg.model:
         raise UsageError('model.data_preprocessor belongs at model.segmentor.data_preprocessor')
-    return target_stream(config)
+    return TargetStream(config)

@@ -2,7 +2,6 @@
 
 from .batch import Batch
 from .ema_teacher_uda import EMATeacherUDA
-from .head_logits import main_logits
 from .pseudo_labelers import DEPL, ConfidenceLabeler, Progress, PseudoLabeler, PseudoLabels
 
 __all__ = [
@@ -13,5 +12,4 @@ __all__ = [
     'Progress',
     'PseudoLabeler',
     'PseudoLabels',
-    'main_logits',
 ]

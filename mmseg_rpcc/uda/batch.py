@@ -18,3 +18,11 @@ class Batch(NamedTuple):
     """BHW, from 0 to 1; 0 on padding."""
     valid: Tensor
     """BHW, false on padding."""
+
+    def window(self, rows: slice, columns: slice) -> Batch:
+        """Return the same part of every field."""
+        images, weight, valid = (
+            field[..., rows, columns] for field in (self.images, self.weight, self.valid)
+        )
+        label = None if self.label is None else self.label[..., rows, columns]
+        return Batch(images, label, weight, valid)

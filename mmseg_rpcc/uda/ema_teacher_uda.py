@@ -12,7 +12,7 @@ from mmseg.registry import MODELS
 from mmseg.utils import add_prefix
 from torch import Tensor, nn
 
-from ..datasets import UNLABELLED
+from ..datasets.target_stream import preprocess_target, stack_labels
 from ..engine.checkpoint_match import require_match
 from ..errors import UsageError
 from . import gradients
@@ -41,7 +41,7 @@ class EMATeacherUDA(BaseModel):
         pseudo_labeler: Turns the teacher's logits into labels and weights. Without one, every
             real pixel has weight 1 and no label.
         momentum: The teacher's momentum per optimiser step.
-        batch_norm: ``frozen``, or who uses batch statistics: ``student`` or ``both``.
+        batch_norm: Who uses batch statistics: ``both``, the ``student``, or neither (``frozen``).
         scored: The network that predicts: ``student`` or ``teacher``.
         patience: Stop after this many iterations in a row that keep no pixel; ``None`` never does.
         data_preprocessor: The runner's default, used only if the segmentor has none.
@@ -55,7 +55,7 @@ class EMATeacherUDA(BaseModel):
         target_passes: Sequence[dict],
         pseudo_labeler: dict | None = None,
         momentum: float = 0.999,
-        batch_norm: str = 'frozen',
+        batch_norm: str = 'both',
         scored: str = 'student',
         patience: int | None = 20,
         data_preprocessor: dict | None = None,
@@ -143,9 +143,7 @@ class EMATeacherUDA(BaseModel):
 
     @torch.no_grad()
     def _label_target(self, data: dict, progress: Progress) -> tuple[Batch, dict[str, Any]]:
-        data = self.data_preprocessor(data, True)
-        images = data['inputs']
-        valid = _stack_labels(data) == UNLABELLED
+        images, valid = preprocess_target(self.data_preprocessor, data)
         labeler = self.pseudo_labeler
         if labeler is None:
             return Batch(images, None, valid.to(images), valid), {}
@@ -168,7 +166,7 @@ class EMATeacherUDA(BaseModel):
             losses = self.student(**source, mode='loss')
         yield losses
 
-        label = _stack_labels(source)
+        label = stack_labels(source)
         labelled = label != getattr(self.data_preprocessor, 'seg_pad_val', 255)
         source_batch = Batch(source['inputs'], label, labelled.to(target.weight), labelled)
         for index, target_pass in enumerate(self.target_passes):
@@ -201,10 +199,6 @@ class EMATeacherUDA(BaseModel):
 
 def _below(state_dict: dict, prefix: str) -> dict[str, Tensor]:
     return {key[len(prefix) :]: state_dict[key] for key in state_dict if key.startswith(prefix)}
-
-
-def _stack_labels(data: dict) -> Tensor:
-    return torch.cat([sample.gt_sem_seg.data for sample in data['data_samples']])
 
 
 def _is_override(given: dict | None, own: Any) -> bool:

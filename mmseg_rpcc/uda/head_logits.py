@@ -19,11 +19,13 @@ from ..models.numerics import at_least_float32
 
 
 class HeadLogits(NamedTuple):
-    """One head's float32 BCHW logits at the images' size, and its share of each loss."""
+    """One output's float32 BCHW logits at the images' resolution, and its share of each loss."""
 
     name: str
     logits: Tensor
     loss_weight: float
+    window: tuple[slice, slice] = (slice(None), slice(None))
+    """The rows and columns of the images that the logits cover."""
 
 
 @singledispatch
@@ -56,8 +58,12 @@ def predicted_logits(segmentor: EncoderDecoder, images: Tensor) -> Tensor:
     return _per_class(at_least_float32(segmentor.encode_decode(images, metas)))
 
 
+@singledispatch
 def training_logits(segmentor: EncoderDecoder, images: Tensor) -> Iterator[HeadLogits]:
-    """Yield the logits of each head, weighted against the main head as on the source."""
+    """Yield the logits of each head, weighted against the main head as on the source.
+
+    A segmentor whose outputs are arranged otherwise registers its own version.
+    """
     features = segmentor.extract_feat(images)
     # PointRend's last stage classifies sampled points, so only the source can train it.
     stages = {

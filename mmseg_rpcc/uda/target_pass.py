@@ -44,8 +44,9 @@ class TargetPass(nn.Module):
             target = view(target, source)
         values: dict[str, Tensor] = {}
         for head in training_logits(student, target.images):
+            covered = target.window(*head.window)
             for loss, inputs in zip(self.losses, self.loss_inputs):
-                value = loss(head.logits, **{name: getattr(target, name) for name in inputs})
+                value = loss(head.logits, **{name: getattr(covered, name) for name in inputs})
                 key = f'{head.name}.{_log_name(loss)}'
                 values[key] = values.get(key, 0) + head.loss_weight * value
         return values

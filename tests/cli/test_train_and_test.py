@@ -1,4 +1,5 @@
 import re
+import shutil
 
 from mmseg_rpcc.cli import main
 
@@ -93,3 +94,12 @@ def test_a_users_mistake_is_one_message(user_config, adapted, scenes, tmp_path):
     ):
         with pytest.raises(SystemExit, match=f'^mmseg-rpcc: error: [^\n]*{message}[^\n]*$'):
             main([*map(str, arguments), '--work-dir', str(tmp_path)])
+
+
+def test_predictions_never_overwrite_each_other(user_config, adapted, scenes, tmp_path):
+    for kind in ('images', 'labels'):
+        for drive in 'ab':
+            shutil.copytree(scenes / 'test' / kind, tmp_path / 'test' / kind / drive)
+    flags = ['--out', tmp_path, '--cfg-options', f'test_dataloader.dataset.data_root={tmp_path}']
+    with pytest.raises(SystemExit, match='would overwrite each other'):
+        main(['test', *map(str, [user_config, adapted, '--work-dir', tmp_path, *flags])])

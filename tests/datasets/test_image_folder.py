@@ -17,12 +17,13 @@ def write(path, image=GREY, **options):
     (image if isinstance(image, Image.Image) else Image.fromarray(image)).save(path, **options)
 
 
-def labelled(root, images='images'):
+def labelled(root, images='images', **options):
     return ImageFolderDataset(
         root,
         dict(img_path=images, seg_map_path='labels'),
         metainfo=dict(classes=['a', 'b', 'c']),
         pipeline=[*LOAD, dict(type='LoadAnnotations')],
+        **options,
     )
 
 
@@ -47,6 +48,8 @@ def test_follows_links_to_other_folders(tmp_path):
 def test_every_way_of_saving_an_image_loads_alike(tmp_path):
     for mode in ('L', 'LA', 'RGB', 'RGBA', 'P'):
         write(tmp_path / f'{mode}.png', Image.fromarray(GREY).convert(mode))
+    for name in ('clear.png', 'clear.tif'):
+        write(tmp_path / name, np.dstack([GREY, GREY, GREY, GREY // 2]))
     write(tmp_path / 'deep.png', GREY.astype(np.uint16) * 257)
     write(tmp_path / 'deep.tif', GREY.astype(np.uint16) * 257)
     for item in ImageFolderDataset(tmp_path, pipeline=LOAD):
@@ -111,3 +114,19 @@ def test_an_empty_or_missing_folder_is_named(tmp_path):
         ImageFolderDataset(tmp_path)
     with pytest.raises(UsageError, match=r'absent.*no such folder'):
         ImageFolderDataset(tmp_path / 'absent')
+
+
+def test_labels_are_not_taken_for_images(tmp_path):
+    write(tmp_path / 'drive' / 'images' / 'a.JPG')
+    write(tmp_path / 'drive' / 'Masks' / 'a.png', IDS)
+    with pytest.raises(UsageError, match='Masks looks like a folder of labels'):
+        ImageFolderDataset(tmp_path)
+    assert len(ImageFolderDataset(tmp_path, img_suffix='.jpg')) == 1
+
+
+def test_suffixes_pair_files_as_in_mmseg(tmp_path):
+    write(tmp_path / 'images' / 'a_rgb.png')
+    write(tmp_path / 'labels' / 'a_ids.png', IDS)
+    write(tmp_path / 'labels' / 'a_colour.png')
+    dataset = labelled(tmp_path, img_suffix='_rgb.png', seg_map_suffix='_ids.png')
+    np.testing.assert_array_equal(dataset[0]['gt_seg_map'], IDS)

@@ -1,7 +1,7 @@
 import itertools
 
 from mmseg_rpcc import UsageError
-from mmseg_rpcc.datasets import UNLABELLED, Stream, target_stream
+from mmseg_rpcc.datasets import UNLABELLED, Stream, TargetStream
 
 import numpy as np
 import pytest
@@ -68,7 +68,7 @@ def test_a_stock_dataset_and_a_source_pipeline_serve_as_a_target(scenes):
         img_suffix='.png',
         pipeline=pipeline,
     )
-    stream = target_stream(dict(dataset=dict(type='RepeatDataset', times=2, dataset=dataset)))
+    stream = TargetStream(dict(dataset=dict(type='RepeatDataset', times=2, dataset=dataset)))
     real = next(iter(stream.loader(0)))['data_samples'][0].gt_sem_seg.data[0] == UNLABELLED
     assert real.shape == (64, 64)
     assert real[:40, :50].all() and real.sum() == 40 * 50

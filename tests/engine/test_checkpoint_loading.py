@@ -8,6 +8,7 @@ import threading
 from mmseg_rpcc import UsageError
 
 import huggingface_hub
+import mmengine.optim.scheduler
 import numpy as np
 import pytest
 import safetensors.torch
@@ -105,3 +106,20 @@ def test_a_backbone_starts_from_the_hub_by_name(tmp_path, monkeypatch):
     torch.testing.assert_close(backbone.state_dict(), weights)
     with pytest.raises(UsageError, match='hf://owner/other could not be fetched'):
         load('hf://owner/other')
+
+
+@pytest.mark.parametrize(
+    ('kind', 'options'),
+    [
+        ('OneCycleLR', dict(eta_max=1, total_steps=9)),
+        ('OneCycleLR', dict(eta_max=1, total_steps=9, anneal_strategy='linear')),
+        ('MultiStepLR', dict(milestones=[2])),
+        ('CosineRestartLR', dict(periods=[2], eta_min=0)),
+        ('ReduceOnPlateauLR', dict()),
+        ('LinearMomentum', dict()),
+    ],
+)
+def test_the_state_of_mmengines_schedulers_is_read(tmp_path, kind, options):
+    optimizer = torch.optim.SGD([torch.ones(1, requires_grad=True)], lr=1, momentum=0.9)
+    state = getattr(mmengine.optim.scheduler, kind)(optimizer, **options).state_dict()
+    assert load(save(state, tmp_path / 'a.pth')) == state

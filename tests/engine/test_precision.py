@@ -3,6 +3,7 @@ from mmseg_rpcc.engine import precision
 
 import pytest
 import torch
+from mmengine.optim import OptimWrapper
 
 CPU, GPU = torch.device('cpu'), torch.device('cuda')
 PLAIN, AMP = dict(type='OptimWrapper'), dict(type='AmpOptimWrapper', loss_scale='dynamic')
@@ -27,6 +28,8 @@ def test_a_gpu_gets_its_native_half_precision(capability, expected, monkeypatch)
         (True, AMP, 'float32', BFLOAT16),
         (False, AMP, 'auto', PLAIN),
         (False, dict(AMP, dtype='bfloat16'), 'auto', BFLOAT16),
+        (False, dict(type=OptimWrapper), 'bfloat16', BFLOAT16),
+        (False, dict(type='mmengine.OptimWrapper'), 'bfloat16', BFLOAT16),
         (True, dict(type='TheirOwn'), 'auto', dict(type='TheirOwn')),
     ],
 )

@@ -1,4 +1,4 @@
-from mmseg_rpcc.datasets import target_stream
+from mmseg_rpcc.datasets import TargetStream
 
 import torch
 from mmengine.runner import Runner
@@ -16,7 +16,7 @@ def test_statistics_become_the_mean_over_target_batches(scenes, source_checkpoin
     runner = Runner.from_cfg(cfg)
     runner.test()
     model = runner.model
-    batches = zip(range(3), target_stream(cfg.target_dataloader).loader(runner.seed))
+    batches = zip(range(3), TargetStream(cfg.target_dataloader).loader(runner.seed))
     images = torch.cat([model.data_preprocessor(batch, True)['inputs'] for _, batch in batches])
     expected = model.backbone.conv1(images).mean(dim=(0, 2, 3)).detach()
     torch.testing.assert_close(model.backbone.bn1.running_mean, expected, rtol=1e-3, atol=1e-4)

@@ -58,6 +58,7 @@ def test_load_from_starts_both_networks_and_the_log_shows_the_selection(adapt, s
 @pytest.mark.parametrize('config', [RPCC, SOURCE])
 def test_a_resumed_run_ends_as_an_unbroken_one(adapt, config, source_checkpoint):
     options = dict(
+        **(dict(model__batch_norm='both') if config == RPCC else {}),
         config=config,
         load_from=source_checkpoint if config == RPCC else None,
         train_cfg__max_iters=8,
@@ -157,3 +158,39 @@ def test_runs_in_one_process_each_keep_their_own_scalars(adapt, tmp_path):
     for folder in ('first', 'second'):
         adapt(folder)
         assert len(list((tmp_path / folder).rglob('scalars.json'))) == 1
+
+
+def rates(runner):
+    return runner.message_hub.get_scalar('train/lr').data[0][-4:].tolist()
+
+
+def test_a_run_extended_on_resume_follows_the_longer_schedule(adapt):
+    adapt()
+    extended = rates(adapt(resume=True, train_cfg__max_iters=8))
+    assert extended == pytest.approx([5e-4 * (1 - step / 7) ** 0.9 for step in range(4, 8)])
+
+
+def test_resume_prefers_the_work_directory_and_needs_no_source_checkpoint(adapt):
+    with pytest.raises(KeyboardInterrupt):
+        adapt(watch=Watch(stop=3), default_hooks__checkpoint__interval=2)
+    watch = Watch()
+    adapt(watch=watch, resume=True, load_from='deleted.pth')
+    assert watch.steps == [2, 3]
+
+
+def test_a_finished_run_is_only_the_start_of_a_second_one(adapt, tmp_path):
+    adapt('first')
+    watch = Watch()
+    second = adapt('second', watch, resume=True, load_from=str(tmp_path / 'first' / 'iter_4.pth'))
+    assert watch.steps == [0, 1, 2, 3]
+    assert second.model.optimizer_steps == 4
+
+
+@pytest.mark.parametrize('crop', [(40, 48), (112, 96)])
+def test_the_target_is_padded_to_its_own_crop(scenes, tmp_path, crop):
+    cfg = tiny_config(RPCC, scenes, tmp_path, {'train_cfg.max_iters': 1})
+    cfg.target_dataloader.dataset.pipeline[2].crop_size = crop
+    watch = Watch()
+    apis.train(cfg, [watch])
+    source, target = (tuple(2 * side for side in each.shape[2:]) for each in watch.activations)
+    assert (source, target) == ((80, 80), crop)

@@ -33,7 +33,7 @@ KINDS = {
 def test_every_head_with_class_logits_learns_from_the_target(config):
     segmentor = Config.fromfile(CONFIGS / config).model
     segmentor.data_preprocessor.update(size=(64, 64))
-    model = revert_sync_batchnorm(build_uda(segmentor))
+    model = revert_sync_batchnorm(build_uda(segmentor, batch_norm='both'))
     use_channels_last(model)
     batch = make_batch(size=(64, 64))
     for sample in batch['source']['data_samples']:

@@ -2,11 +2,14 @@ import copy
 
 from mmseg_rpcc import UsageError
 from mmseg_rpcc.engine import BFloat16OptimWrapper
+from mmseg_rpcc.uda import Batch
+from mmseg_rpcc.uda.head_logits import HeadLogits, training_logits
 
 import pytest
 import torch
 import torch.nn.functional as F
 from mmengine.optim import OptimWrapper
+from mmseg.models import EncoderDecoder
 from torch import nn
 
 from tests import equations
@@ -155,6 +158,27 @@ def test_views_replace_the_batch_that_the_losses_see():
     model = build_uda(target_passes=passes)
     log = model.train_step(make_batch(), sgd(model))
     assert float(log['target.decode.loss_depl']) == pytest.approx(float(log['decode.loss_ce']))
+
+
+class WithDetail(EncoderDecoder):
+    """Has a second output, on part of the crop."""
+
+
+@training_logits.register(WithDetail)
+def _(segmentor, images):
+    whole = next(training_logits.dispatch(EncoderDecoder)(segmentor, images))
+    yield whole
+    yield HeadLogits('detail', whole.logits[..., 8:16, 4:], 0.1, (slice(8, 16), slice(4, None)))
+
+
+def test_labels_and_weights_reach_an_output_on_part_of_the_crop():
+    model = build_uda(tiny_segmentor(type=WithDetail)).eval()
+    images, label = torch.randn(2, 3, 32, 32), torch.randint(4, (2, 32, 32))
+    batch = Batch(images, label, torch.rand(2, 32, 32), torch.ones_like(label).bool())
+    logits = next(training_logits(model.student, images)).logits.detach().double()
+    expected = equations.depl_loss(*(each[..., 8:16, 4:] for each in (logits, label, batch.weight)))
+    losses = model.target_passes[0](model.student, batch, batch)
+    assert losses['detail.loss_depl'].item() == pytest.approx(0.1 * expected.item(), rel=1e-5)
 
 
 DEPL, CONFIDENCE = dict(type='DEPL'), dict(type='ConfidenceLabeler', threshold=0.27)

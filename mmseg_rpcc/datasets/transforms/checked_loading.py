@@ -15,7 +15,11 @@ from ...errors import UsageError
 
 class CheckedLoadImage(LoadImageFromFile):
     def transform(self, results: dict) -> dict | None:
-        with _naming(results['img_path']):
+        path = results['img_path']
+        with _naming(path):
+            if self.color_type == 'color' and _is_tiff_with_alpha(path):
+                # OpenCV would multiply the colours by the alpha.
+                return LoadImageFromFile(self.to_float32, imdecode_backend='pillow')(results)
             return super().transform(results)
 
 
@@ -44,6 +48,13 @@ class CheckedLoadAnnotations(LoadAnnotations):
                 f'(0-{classes - 1}, and {ignored} for ignored pixels)'
             )
         return results
+
+
+def _is_tiff_with_alpha(path: str) -> bool:
+    if not path.lower().endswith(('.tif', '.tiff')):
+        return False
+    with Image.open(path) as image:
+        return image.mode == 'RGBA'
 
 
 def _values_past_a_byte(path: str) -> list[int]:

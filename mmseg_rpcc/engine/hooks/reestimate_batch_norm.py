@@ -5,12 +5,13 @@ from __future__ import annotations
 import itertools
 
 import torch
+from mmengine.dist import all_reduce_params
 from mmengine.hooks import Hook
 from mmengine.runner import Runner
 from mmseg.registry import HOOKS
 from torch.nn.modules.batchnorm import _BatchNorm
 
-from ...datasets import target_stream
+from ...datasets import TargetStream, preprocess_target
 from ...errors import UsageError
 from ..unwrap import bare_model
 
@@ -32,11 +33,12 @@ class ReestimateBatchNormHook(Hook):
         config = runner.cfg.get('target_dataloader')
         if not layers or config is None:
             raise UsageError('ReestimateBatchNormHook needs BatchNorm and a target_dataloader')
-        stream = target_stream(config)
+        batches = TargetStream(config).batches(runner.seed)
         momenta = [layer.momentum for layer in layers]
-        for seen, batch in enumerate(itertools.islice(stream.loader(runner.seed), self.batches)):
+        for seen, batch in enumerate(itertools.islice(batches, self.batches)):
             for layer in layers:
                 layer.train().momentum = 1 / (seen + 1)
-            model(**model.data_preprocessor(batch, training=True), mode='tensor')
+            model(preprocess_target(model.data_preprocessor, batch)[0], mode='tensor')
         for layer, momentum in zip(layers, momenta):
             layer.eval().momentum = momentum
+            all_reduce_params([layer.running_mean, layer.running_var], op='mean')

@@ -60,6 +60,7 @@ class DEPL(PseudoLabeler):
 
     def forward(self, logits: Tensor, valid: Tensor, progress: Progress) -> PseudoLabels:
         energy = _energy(logits)
+        # Also under a fixed threshold, so that a run can be resumed with a calibrated one.
         self._calibrate(energy, valid, progress.step)
         threshold = self.calibrated_threshold.clone() if self.threshold is None else self.threshold
         beta = float(np.interp(progress.step / progress.total, self.ramp, self.beta))

@@ -1,0 +1,95 @@
+"""Reads any dataset as an unlabelled target."""
+
+from __future__ import annotations
+
+import copy
+from typing import Iterator
+
+import numpy as np
+import torch
+from mmcv.transforms import BaseTransform
+from torch import Tensor, nn
+
+from ..errors import UsageError
+from .pipelines import replace_steps, type_name
+from .stream import Stream
+
+UNLABELLED = 254
+"""The label of every real pixel of a target image. Any other value is padding."""
+
+
+class MarkUnlabelled(BaseTransform):
+    """Give the image a blank label, on which later transforms record what they pad."""
+
+    def transform(self, results: dict) -> dict:
+        results['gt_seg_map'] = np.full(results['img'].shape[:2], UNLABELLED, dtype=np.uint8)
+        results['seg_fields'] = ['gt_seg_map']
+        return results
+
+
+class TargetStream(Stream):
+    """The stream of a dataloader config, with its labels left unread."""
+
+    def __init__(self, config: dict) -> None:
+        super().__init__({**config, 'dataset': _without_labels(config['dataset'])}, 'target')
+        self.crop_size = _crop_size(config['dataset'])
+
+    def batches(self, seed: int, start: int = 0) -> Iterator[dict]:
+        """Yield the batches from step ``start`` on, for ``preprocess_target``."""
+        for batch in self.loader(seed, start):
+            yield dict(batch, crop_size=self.crop_size)
+
+
+def preprocess_target(preprocessor: nn.Module, batch: dict) -> tuple[Tensor, Tensor]:
+    """Return BCHW images, and a BHW mask that is false on padding.
+
+    The batch is padded to the target's own crop. The preprocessor's size is the source's: too
+    small a one cannot stack mixed sizes, and too large a one would dilute the target's losses.
+    """
+    if getattr(preprocessor, 'size', None) is not None:
+        preprocessor = copy.copy(preprocessor)
+        sizes = [batch['crop_size'], *(image.shape[-2:] for image in batch['inputs'])]
+        preprocessor.size = np.max(sizes, axis=0).tolist()
+    data = preprocessor(dict(inputs=batch['inputs'], data_samples=batch['data_samples']), True)
+    return data['inputs'], stack_labels(data) == UNLABELLED
+
+
+def stack_labels(data: dict) -> Tensor:
+    """Return the BHW labels of a preprocessed batch."""
+    return torch.cat([sample.gt_sem_seg.data for sample in data['data_samples']])
+
+
+def _crop_size(dataset: dict) -> tuple[int, int]:
+    """Return the size that the pipelines end by cropping to, or zeros."""
+    parts = [dataset['dataset']] if 'dataset' in dataset else dataset.get('datasets', [])
+    height, width = np.max([(0, 0), *map(_crop_size, parts)], axis=0)
+    for step in dataset.get('pipeline', []):
+        if type_name(step) == 'RandomCrop':
+            height, width = np.broadcast_to(step['crop_size'], 2)
+        elif 'Resize' in type_name(step):
+            height = width = 0
+    return int(height), int(width)
+
+
+def _without_labels(dataset: dict) -> dict:
+    """Return a dataset config whose pipelines load no annotation, but a blank label instead.
+
+    A source pipeline can thus serve a target as it is. Dataset wrappers are searched too.
+    """
+    dataset = dict(dataset)
+    if 'pipeline' in dataset:
+        dataset['pipeline'] = replace_steps(
+            dataset['pipeline'], lambda step: [] if 'Annotation' in type_name(step) else None
+        )
+    if 'datasets' in dataset:
+        dataset['datasets'] = [_without_labels(part) for part in dataset['datasets']]
+        if type_name(dataset) == 'ConcatDataset':
+            # With no labels, the parts need not agree on classes.
+            dataset['ignore_keys'] = ['classes', 'palette', 'label_map', 'reduce_zero_label']
+    elif 'dataset' in dataset:
+        dataset['dataset'] = _without_labels(dataset['dataset'])
+    elif dataset.get('pipeline'):
+        dataset['pipeline'].insert(1, dict(type=MarkUnlabelled))
+    else:
+        raise UsageError('each target dataset needs a pipeline that loads and packs an image')
+    return dataset
