@@ -102,12 +102,15 @@ def _checkpoint(run: Runner) -> str:
 @torch.no_grad()
 def _save_picture(path: Path, before: Runner, after: Runner) -> None:
     dataset = DATASETS.build(after.cfg.test_dataloader.dataset)
-    batch = pseudo_collate([dataset[index] for index in range(_PICTURED_SCENES)])
+    # Evenly spaced by contrast, whatever the predictions.
+    scenes = sorted(dataset, key=lambda scene: -scene['inputs'].float().std())
+    spacing = len(scenes) // _PICTURED_SCENES
+    batch = pseudo_collate(scenes[spacing // 2 :: spacing])
     class_maps = {}
     for name, run in (('Before', before), ('After RPCC', after)):
         predictions = run.model.eval().test_step(batch)
         class_maps[name] = [each.pred_sem_seg.data[0].cpu().numpy() for each in predictions]
     class_maps['Truth'] = [each.gt_sem_seg.data[0].cpu().numpy() for each in batch['data_samples']]
     images = [bgr.flip(0).permute(1, 2, 0).numpy() for bgr in batch['inputs']]
-    title = 'Synthetic scenes in rendered fog, unseen in training'
+    title = 'Unseen synthetic scenes, from light to dense fog'
     save_comparison(path, title, images, class_maps, dataset.metainfo)

@@ -1,5 +1,7 @@
 """The wrapper around mmseg's own models, unchanged, with the loop's default speed-ups."""
 
+import sys
+
 from mmseg_rpcc import UsageError
 from mmseg_rpcc.engine import BFloat16OptimWrapper
 from mmseg_rpcc.engine.layout import use_channels_last
@@ -31,6 +33,8 @@ KINDS = {
 
 @pytest.mark.parametrize('config', KINDS)
 def test_every_head_with_class_logits_learns_from_the_target(config):
+    if 'pointrend' in config and 'mmcv.ops' not in sys.modules:
+        pytest.skip("onedl's PointRend needs a compiled mmcv")
     segmentor = Config.fromfile(CONFIGS / config).model
     segmentor.data_preprocessor.update(size=(64, 64))
     model = revert_sync_batchnorm(build_uda(segmentor, batch_norm='both'))
