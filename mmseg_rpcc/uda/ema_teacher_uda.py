@@ -43,7 +43,7 @@ class EMATeacherUDA(BaseModel):
         momentum: The teacher's momentum per optimiser step.
         batch_norm: Who uses batch statistics: ``both``, the ``student``, or neither (``frozen``).
         scored: The network that predicts: ``student`` or ``teacher``.
-        patience: Stop after this many iterations in a row that keep no pixel; ``None`` never does.
+        patience: Stop if this many iterations keep under 1% of the pixels; ``None`` never does.
         data_preprocessor: The runner's default, used only if the segmentor has none.
     """
 

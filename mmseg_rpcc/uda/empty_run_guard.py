@@ -11,20 +11,22 @@ from torch import Tensor, nn
 from ..errors import UsageError
 from .pseudo_labelers import Progress
 
-_NEXT_TO_NOTHING = 1e-3
+# A threshold that is far too strict still lets a few stray pixels through.
+_NEXT_TO_NOTHING = 0.01
 
 
 class EmptyRunGuard(nn.Module):
-    """Raises once ``patience`` iterations in a row, or all of a shorter run, keep no pixels."""
+    """Raises if a stretch of ``patience`` iterations, or a shorter run, keeps next to nothing."""
 
-    empty_steps: Tensor
+    pixels: Tensor
 
     def __init__(self, patience: int | None) -> None:
         super().__init__()
         if patience is not None and patience < 1:
             raise UsageError(f'patience is at least 1, or None; got {patience}')
         self.patience = patience
-        self.register_buffer('empty_steps', torch.zeros((), dtype=torch.long))
+        # Those kept and those seen, in the current stretch.
+        self.register_buffer('pixels', torch.zeros(2, dtype=torch.long))
 
     def forward(
         self, weight: Tensor, valid: Tensor, progress: Progress, advice: Callable[[], str]
@@ -32,13 +34,17 @@ class EmptyRunGuard(nn.Module):
         """Return the share of real pixels that are kept, over all ranks, which stop together."""
         counts = torch.stack([(weight > 0).sum(), valid.sum()])
         all_reduce(counts)
-        share = counts[0] / counts[1].clamp(min=1)
-        earlier = self.empty_steps if progress.step else 0
-        self.empty_steps.copy_((earlier + 1) * (share < _NEXT_TO_NOTHING))
-        if self.patience is not None and self.empty_steps >= min(self.patience, progress.total):
-            raise UsageError(
-                f'Stopped, because nothing is being adapted: for {int(self.empty_steps)} '
-                f'iterations the pseudo-labeller kept under {_NEXT_TO_NOTHING:.1%} of the target '
-                f'pixels. {advice()}'
-            )
-        return share
+        if self.patience is not None:
+            stretch = min(self.patience, progress.total)
+            self.pixels.copy_(self.pixels + counts if progress.step % stretch else counts)
+            if (progress.step + 1) % stretch == 0 and _share(self.pixels) < _NEXT_TO_NOTHING:
+                raise UsageError(
+                    f'Stopped, because nothing is being adapted: in the last {stretch} iterations '
+                    f'the pseudo-labeller kept {_share(self.pixels):.2%} of the target pixels. '
+                    + advice()
+                )
+        return _share(counts)
+
+
+def _share(counts: Tensor) -> Tensor:
+    return counts[0] / counts[1].clamp(min=1)
