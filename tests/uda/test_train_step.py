@@ -217,7 +217,7 @@ def test_a_run_that_keeps_nothing_stops_with_a_threshold(total, stops_at):
 
 
 def test_a_trickle_of_pixels_stops_a_run_too():
-    model = build_uda(pseudo_labeler=dict(type='DEPL', keep=0.004), patience=5)
+    model = build_uda(pseudo_labeler=dict(type='DEPL', keep=0.004, momentum=0), patience=5)
     for step in range(4):
         assert model.train_step(make_batch(step), sgd(model, lr=0))['kept_share'] > 0
     with pytest.raises(UsageError, match=r'kept 0\.[1-9]\d%'):
