@@ -112,5 +112,5 @@ def _save_picture(path: Path, before: Runner, after: Runner) -> None:
         class_maps[name] = [each.pred_sem_seg.data[0].cpu().numpy() for each in predictions]
     class_maps['Truth'] = [each.gt_sem_seg.data[0].cpu().numpy() for each in batch['data_samples']]
     images = [bgr.flip(0).permute(1, 2, 0).numpy() for bgr in batch['inputs']]
-    title = 'Unseen synthetic scenes, from light to dense fog'
+    title = 'Unseen synthetic scenes in rendered fog'
     save_comparison(path, title, images, class_maps, dataset.metainfo)

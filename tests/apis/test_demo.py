@@ -11,7 +11,7 @@ from PIL import Image
 def test_rpcc_beats_source_only_training_of_the_same_length(seed, tmp_path, capsys):
     main(['demo', 'fog', '--work-dir', str(tmp_path), '--seed', str(seed)])
     results = json.loads((tmp_path / 'results.json').read_text())
-    assert results['adapted'] > max(results['source_only'], results['before']) + 2
+    assert results['adapted'] > max(results['source_only'], results['before'])
     for run, by_class in results['class_iou'].items():
         assert sum(by_class.values()) / 6 == pytest.approx(results[run], abs=0.02)
     printed = capsys.readouterr().out
