@@ -70,10 +70,6 @@ class _SeededDataset(Dataset):
     def __init__(self, dataset: Any) -> None:
         self.dataset = dataset
 
-    @property
-    def metainfo(self) -> dict:
-        return getattr(self.dataset, 'metainfo', {})
-
     def __len__(self) -> int:
         return len(self.dataset)
 

@@ -28,18 +28,18 @@ def choose_resume_point(runner: Runner, max_iters: int, adapting: bool) -> None:
     if not runner._resume:
         return
     named = runner._load_from
-    point = find_latest_checkpoint(runner.work_dir)
+    latest = find_latest_checkpoint(runner.work_dir)
     if named is not None:
         rolls_back = Path(runner.work_dir).resolve() in Path(named).resolve().parents
-        if (point is None or rolls_back) and _is_unfinished(named, runner, max_iters, adapting):
-            point = named
-    if point is None:
+        if (latest is None or rolls_back) and _is_unfinished(named, runner, max_iters, adapting):
+            return  # mmengine resumes from load_from by itself.
+    if latest is None:
         runner.logger.info('There is nothing to resume, so training starts at iteration 0')
         runner._resume = False
-    elif adapting and not _origin(point).has_teacher:
-        raise UsageError(f'{point} has no teacher to resume: adapt in another work directory')
+    elif adapting and not _origin(latest).has_teacher:
+        raise UsageError(f'{latest} has no teacher to resume: adapt in another work directory')
     else:
-        runner._load_from = point
+        runner._load_from = latest
 
 
 def fit_schedules_to_new_length(runner: Runner) -> None:
@@ -62,11 +62,11 @@ def fit_schedules_to_new_length(runner: Runner) -> None:
 def _is_unfinished(filename: str, runner: Runner, max_iters: int, adapting: bool) -> bool:
     """Whether this config wrote the checkpoint on the way to ``max_iters``."""
     origin = _origin(filename)
-    is_ours = (origin.config, origin.has_teacher) == (
-        _config_name(runner.experiment_name),
-        adapting,
+    return (
+        origin.config == _config_name(runner.experiment_name)
+        and origin.has_teacher == adapting
+        and origin.iteration < max_iters
     )
-    return is_ours and origin.iteration < max_iters
 
 
 def _origin(filename: str) -> _Origin:

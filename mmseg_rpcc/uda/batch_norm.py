@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from torch import nn
-from torch.nn.modules.batchnorm import _BatchNorm
+
+from ..models.norms import batch_norm_layers
 
 POLICIES = ('frozen', 'student', 'both')
 
@@ -14,14 +15,10 @@ def apply_policy(policy: str, student: nn.Module, teacher: nn.Module) -> None:
     ``frozen`` keeps both on their running statistics; ``student`` and ``both`` name the networks
     that use each batch's own. Layers that the segmentor itself freezes stay frozen.
     """
-    for student_layer, teacher_layer in zip(_layers(student), _layers(teacher)):
+    for student_layer, teacher_layer in zip(batch_norm_layers(student), batch_norm_layers(teacher)):
         if policy == 'frozen':
             student_layer.eval()
         elif policy == 'both':
             teacher_layer.train(student_layer.training)
             # The teacher's running statistics follow the student's, and nothing else.
             teacher_layer.momentum = 0.0
-
-
-def _layers(network: nn.Module) -> list[_BatchNorm]:
-    return [module for module in network.modules() if isinstance(module, _BatchNorm)]

@@ -9,10 +9,10 @@ from mmengine.dist import all_reduce_params
 from mmengine.hooks import Hook
 from mmengine.runner import Runner
 from mmseg.registry import HOOKS
-from torch.nn.modules.batchnorm import _BatchNorm
 
 from ...datasets import TargetStream, preprocess_target
 from ...errors import UsageError
+from ...models.norms import batch_norm_layers
 from ..unwrap import bare_model
 
 
@@ -29,7 +29,7 @@ class ReestimateBatchNormHook(Hook):
     @torch.no_grad()
     def before_test(self, runner: Runner) -> None:
         model = bare_model(runner).eval()
-        layers = [module for module in model.modules() if isinstance(module, _BatchNorm)]
+        layers = batch_norm_layers(model)
         config = runner.cfg.get('target_dataloader')
         if not layers or config is None:
             raise UsageError('ReestimateBatchNormHook needs BatchNorm and a target_dataloader')
