@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Usage: camvid_table.sh [WORK_DIR]
-# Runs everything in docs/results.md, and prints a line for each run: method, shift, seed, mIoU.
+# Runs the CamVid table of docs/results.md, and prints a line for each run: method, shift, seed, mIoU.
 set -euo pipefail
 tools="$(dirname "$0")"
 root="${1:-work_dirs/camvid-table}"
