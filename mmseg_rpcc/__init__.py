@@ -4,8 +4,8 @@ from . import compat
 
 compat.prepare_stack()
 
-from . import datasets, engine, evaluation, models, uda  # noqa: E402
+from . import datasets, engine, evaluation, models, tta, uda  # noqa: E402
 from .errors import UsageError  # noqa: E402
 from .shipped_configs import find_config  # noqa: E402
 
-__all__ = ['UsageError', 'datasets', 'engine', 'evaluation', 'find_config', 'models', 'uda']
+__all__ = ['UsageError', 'datasets', 'engine', 'evaluation', 'find_config', 'models', 'tta', 'uda']

@@ -3,14 +3,15 @@ from pathlib import Path
 
 from mmseg_rpcc.apis import train
 from mmseg_rpcc.datasets.street_scenes import write_street_scenes
+from mmseg_rpcc.datasets.thermal_scenes import write_thermal_scenes
 
 import pytest
 from mmengine.registry import init_default_scope
 
-from tests.helpers import SOURCE, tiny_config
+from tests.helpers import DAY, SOURCE, tiny_config
 
 
-@pytest.fixture(autouse=True)
+@pytest.fixture(autouse=True, scope='session')
 def _mmseg_scope():
     init_default_scope('mmseg')
 
@@ -20,6 +21,8 @@ def scenes(tmp_path_factory):
     root = tmp_path_factory.mktemp('scenes')
     for split, count in dict(source=6, target=5, test=3).items():
         write_street_scenes(root, split, count, seed=0, labelled=split != 'target')
+    for split, count in dict(day=6, night=5).items():
+        write_thermal_scenes(root, split, count, seed=0)
     return root
 
 
@@ -29,6 +32,13 @@ def source_checkpoint(scenes, tmp_path_factory):
     folder = tmp_path_factory.mktemp('source')
     train(tiny_config(SOURCE, scenes, folder, {'train_cfg.max_iters': 30}))
     return str(folder / 'iter_30.pth')
+
+
+@pytest.fixture(scope='session')
+def day_checkpoint(scenes, tmp_path_factory):
+    folder = tmp_path_factory.mktemp('day')
+    train(tiny_config(DAY, scenes, folder, {'train_cfg.max_iters': 20}))
+    return str(folder / 'iter_20.pth')
 
 
 def _folder_from(variable, below=''):
@@ -41,6 +51,17 @@ def _folder_from(variable, below=''):
 @pytest.fixture
 def real_camvid():
     return _folder_from('RPCC_DATA', 'CamVid')
+
+
+@pytest.fixture
+def real_mfnet():
+    return _folder_from('RPCC_DATA', 'ir_seg_dataset')
+
+
+@pytest.fixture
+def real_lists():
+    """File names, as the datasets' users have them."""
+    return _folder_from('RPCC_DATA', 'lists')
 
 
 @pytest.fixture

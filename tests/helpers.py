@@ -1,5 +1,6 @@
 """Small models, batches and configs."""
 
+import runpy
 import subprocess
 import sys
 from pathlib import Path
@@ -8,6 +9,7 @@ from mmseg_rpcc.apis import load_config
 from mmseg_rpcc.datasets import UNLABELLED
 
 import mmseg
+import numpy as np
 import torch
 from mmengine.config import ConfigDict
 from mmengine.optim import OptimWrapper
@@ -19,6 +21,8 @@ REPOSITORY = Path(__file__).resolve().parents[1]
 MMSEG_FILES = Path(mmseg.__file__).parent / '.mim'
 SOURCE = 'source-only_refinenet-lw-tiny_streets'
 RPCC = 'rpcc_refinenet-lw-tiny_streets-to-fog'
+DAY = 'source-only_three-branch-tiny_streets'
+NIGHT = 'night-tta_three-branch-tiny_streets-to-night'
 RPCC_LOSSES = [dict(type='DEPLLoss'), dict(type='RCCLoss', loss_weight=0.05)]
 CLASSES = 4
 
@@ -26,7 +30,7 @@ CLASSES = 4
 def tiny_config(name, scenes, work_dir, options=None):
     defaults = {'train_cfg.max_iters': 4, 'load_from': None, 'log_level': 'WARNING'}
     cfg = load_config(name, {**defaults, **(options or {})}, work_dir)
-    for loader in (cfg.train_dataloader, cfg.target_dataloader, cfg.test_dataloader):
+    for loader in (cfg.train_dataloader, cfg.get('target_dataloader'), cfg.test_dataloader):
         if loader is not None:
             loader.dataset.data_root = str(scenes)
     return cfg
@@ -69,8 +73,37 @@ def tiny_segmentor(auxiliary=False, dropout=0.0, **overrides):
             dropout_ratio=0,
             loss_decode=dict(type='CrossEntropyLoss', loss_weight=0.4),
         )
-    config.update(overrides)
-    return config
+    return ConfigDict({**config, **overrides})
+
+
+def tiny_three_branch(**overrides):
+    config = tiny_segmentor(type='ThreeBranchSegmentor', dropout=0.5)
+    config.data_preprocessor.update(mean=[128.0] * 4, std=[64.0] * 4, bgr_to_rgb=True)
+    return ConfigDict({**config, **overrides})
+
+
+def build_lively(config):
+    """A segmentor with no zero or default tensors, so that every part has an effect."""
+    torch.manual_seed(0)
+    model = MODELS.build(config)
+    with torch.no_grad():
+        for name, tensor in model.state_dict().items():
+            if tensor.is_floating_point() and tensor.dim() == 1:
+                tensor.add_(0.4 * torch.rand_like(tensor) - 0.2)
+            elif 'conv_seg' in name:
+                tensor.mul_(8)
+    return model.eval()
+
+
+def frames(seed, count=2, size=(24, 32), channels=4):
+    generator = torch.Generator().manual_seed(seed)
+    return list(torch.randint(200, (count, channels, *size), generator=generator).byte())
+
+
+def as_batch(images):
+    sizes = [tuple(image.shape[1:]) for image in images]
+    samples = [SegDataSample(metainfo=dict(ori_shape=size, img_shape=size)) for size in sizes]
+    return dict(inputs=list(images), data_samples=samples)
 
 
 def build_uda(segmentor=None, **options):
@@ -113,6 +146,20 @@ def snapshot(module):
 
 def assert_same(first, second):
     torch.testing.assert_close(dict(first), dict(second), rtol=0, atol=0)
+
+
+def reference_weights(reference, name):
+    make_weights = runpy.run_path(str(reference / 'make_weights.py'))['make_weights']
+    return make_weights(reference / f'{name}.json')
+
+
+def assert_matches_reference(model, reference, name):
+    data = np.load(reference / f'{name}.npz')
+    for layout in (torch.contiguous_format, torch.channels_last):
+        with torch.no_grad():
+            model = model.to(memory_format=layout).eval()
+            output = model(torch.from_numpy(data['input']), mode='tensor').numpy()
+        assert np.linalg.norm(output - data['output']) / np.linalg.norm(data['output']) < 5e-5
 
 
 def run_python(*arguments, python=sys.executable, **options):

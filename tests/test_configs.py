@@ -11,9 +11,11 @@ import pytest
 from mmengine.runner import Runner
 from PIL import Image
 
+from tests.datasets import trees
 from tests.helpers import MMSEG_FILES, REPOSITORY, RPCC
 
 CAMVID_CONFIGS = sorted(path.stem for path in CONFIG_ROOT.glob('*/*camvid*.py'))
+NIGHT_CONFIGS = sorted(path.stem for path in CONFIG_ROOT.glob('night_tta/*.py'))
 
 
 @pytest.fixture(scope='module')
@@ -28,6 +30,9 @@ def miniature_data(tmp_path_factory):
                 pixels = generator.integers(top, size=shape, dtype=np.uint8)
                 Image.fromarray(pixels).save(root / 'CamVid' / folder / name)
     (root / 'real_fog').symlink_to(root / 'CamVid' / 'train')
+    trees.write_mfnet(root / 'ir_seg_dataset', dict(train=(2, 0), val=(1, 0), test=(0, 2)))
+    kp = {f'val_{time}': ['set00_V000_visible_I00050.png'] for time in ('day', 'night')}
+    trees.write_kp_msuda(root / 'KPdataset', kp)
     return root
 
 
@@ -46,6 +51,24 @@ def test_each_camvid_config_trains_or_tests(name, miniature_data, tmp_path, monk
         cfg.train_cfg.max_iters = 2
         miou = apis.train(cfg).message_hub.get_scalar('val/mIoU').current()
     assert 0 <= miou <= 100
+
+
+@pytest.mark.parametrize('name', NIGHT_CONFIGS)
+def test_each_night_config_adapts_its_source_model(name, miniature_data, tmp_path, monkeypatch):
+    monkeypatch.setenv('RPCC_DATA', str(miniature_data))
+    source = name.replace('night-tta', 'source-only').replace('-night', '-day')
+    day, night = (
+        apis.load_config(each, dict(log_level='WARNING'), tmp_path) for each in (source, name)
+    )
+    for cfg in (day, night):
+        cfg.model.backbone.update(depth=18, init_cfg=None, stem_channels=4, base_channels=4)
+        cfg.model.decode_head.update(in_channels=32 if 'feanet' in name else [4, 8, 16, 32])
+        cfg.train_dataloader.update(batch_size=1, num_workers=0)
+        cfg.test_dataloader.num_workers = 0
+    day.train_cfg.max_iters = 1
+    assert 'day' in apis.train(day).train_dataloader.dataset.split
+    assert 'night' in night.test_dataloader.dataset.split
+    assert 0 <= apis.test(night, tmp_path / 'iter_1.pth')['mIoU.thermal.subset'] <= 100
 
 
 def test_names_are_unique_and_resolve_in_every_spelling():

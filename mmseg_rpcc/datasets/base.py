@@ -9,6 +9,7 @@ from mmseg.datasets import BaseSegDataset
 from ..errors import UsageError
 from .pipelines import replace_steps, type_name
 from .transforms.checked_loading import CheckedLoadAnnotations, CheckedLoadImage
+from .transforms.colour_only import spare_thermal
 
 
 class CheckedSegDataset(BaseSegDataset):
@@ -18,14 +19,17 @@ class CheckedSegDataset(BaseSegDataset):
 
     Args:
         after_load: Transforms that belong to the data, such as rendered fog. They run straight
-            after ``LoadImageFromFile``. In the pipeline they would be dropped by ``--tta``, and
+            after the image's loader. In the pipeline they would be dropped by ``--tta``, and
             applied to a user's own images by ``MMSegInferencer``.
     """
+
+    VOID: int | None = None
+    """The label value that the download uses for ignored pixels, if that is not 255."""
 
     def __init__(
         self, *, pipeline: Sequence[Any] = (), after_load: Sequence[dict] = (), **kwargs: Any
     ) -> None:
-        self.reads_images = self.reads_labels = False
+        self.reads_images = self.reads_thermal = self.reads_labels = False
         self.after_load = after_load
         pipeline = replace_steps(pipeline, self._checked)
         if after_load and pipeline and not self.reads_images:
@@ -37,17 +41,19 @@ class CheckedSegDataset(BaseSegDataset):
                 'give it metainfo=dict(classes=[...])'
             )
 
-    def describe(self, image: str, label: str | None = None) -> dict:
+    def describe(self, image: str, label: str | None = None, thermal: str | None = None) -> dict:
         """Return the entry of the data list for one image."""
+        void = {} if self.VOID is None else {self.VOID: self.ignore_index}
         entry = dict(
             img_path=image,
-            label_map=self.label_map,
+            label_map={**(self.label_map or {}), **void} or None,
             reduce_zero_label=self.reduce_zero_label,
             num_classes=len(self._metainfo.get('classes', ())),
             ignore_index=self.ignore_index,
             seg_fields=[],
         )
-        return entry if label is None else {**entry, 'seg_map_path': label}
+        partners = dict(seg_map_path=label, thermal_path=thermal)
+        return {**entry, **{key: path for key, path in partners.items() if path is not None}}
 
     def _checked(self, step: dict) -> list[dict] | None:
         if type_name(step) == 'LoadImageFromFile':
@@ -56,4 +62,7 @@ class CheckedSegDataset(BaseSegDataset):
         if type_name(step) == 'LoadAnnotations':
             self.reads_labels = True
             return [dict(step, type=CheckedLoadAnnotations)]
-        return None
+        if type_name(step) == 'LoadColourThermal':
+            self.reads_images = self.reads_thermal = True
+            return [step, *replace_steps(self.after_load, spare_thermal)]
+        return spare_thermal(step) if self.reads_thermal else None

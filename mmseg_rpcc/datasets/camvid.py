@@ -11,7 +11,6 @@ from ..errors import UsageError
 from .base import CheckedSegDataset
 from .files import list_images, match_by_stem
 
-_VOID = 11
 _COLOURS = {
     'sky': [128, 128, 128],
     'building': [128, 0, 0],
@@ -38,6 +37,7 @@ class CamVidDataset(CheckedSegDataset):
     """
 
     METAINFO = dict(classes=tuple(_COLOURS), palette=list(_COLOURS.values()))
+    VOID = 11
 
     def __init__(
         self,
@@ -67,8 +67,7 @@ class CamVidDataset(CheckedSegDataset):
         else:
             stems = (os.path.splitext(name)[0] for name in images)
             labels = [os.path.join(label_folder, f'{stem}.png') for stem in stems]
-        label_map = {**(self.label_map or {}), _VOID: self.ignore_index}
         return [
-            {**self.describe(os.path.join(image_folder, image), label), 'label_map': label_map}
+            self.describe(os.path.join(image_folder, image), label)
             for image, label in zip(images, labels)
         ]

@@ -1,8 +1,9 @@
-"""Finds images in folders as people really keep them."""
+"""Finds images in folders and lists as people really keep them."""
 
 from __future__ import annotations
 
 import os
+from pathlib import Path
 
 from ..errors import UsageError
 
@@ -47,6 +48,16 @@ def _leads_back(folder: str) -> bool:
             return True
         ancestor = os.path.dirname(ancestor)
     return False
+
+
+def read_stems(path: str) -> list[str]:
+    """Return the names in a list file, one to a line, without any image suffix."""
+    try:
+        lines = Path(path).read_text(encoding='utf-8-sig').splitlines()
+    except UnicodeDecodeError as error:
+        raise UsageError(f'{path}: the list is not UTF-8 text') from error
+    names = filter(None, map(str.strip, lines))
+    return [_stem(name, '') if name.lower().endswith(IMAGE_SUFFIXES) else name for name in names]
 
 
 def match_by_stem(

@@ -25,3 +25,7 @@ def replace_steps(config: Any, replace: Callable[[dict], list[dict] | None]) -> 
         replacement = replace(step) if isinstance(step, dict) else None
         steps += [replace_steps(step, replace)] if replacement is None else replacement
     return steps
+
+
+def without_annotations(pipeline: Any) -> list:
+    return replace_steps(pipeline, lambda step: [] if 'Annotation' in type_name(step) else None)

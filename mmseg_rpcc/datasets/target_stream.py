@@ -11,7 +11,7 @@ from mmcv.transforms import BaseTransform
 from torch import Tensor, nn
 
 from ..errors import UsageError
-from .pipelines import replace_steps, type_name
+from .pipelines import type_name, without_annotations
 from .stream import Stream
 
 UNLABELLED = 254
@@ -78,9 +78,7 @@ def _without_labels(dataset: dict) -> dict:
     """
     dataset = dict(dataset)
     if 'pipeline' in dataset:
-        dataset['pipeline'] = replace_steps(
-            dataset['pipeline'], lambda step: [] if 'Annotation' in type_name(step) else None
-        )
+        dataset['pipeline'] = without_annotations(dataset['pipeline'])
     if 'datasets' in dataset:
         dataset['datasets'] = [_without_labels(part) for part in dataset['datasets']]
         if type_name(dataset) == 'ConcatDataset':

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from typing import Mapping
 
 from torch import Tensor, nn
@@ -9,12 +10,22 @@ from torch import Tensor, nn
 from ..errors import UsageError
 
 
+def require_checkpoint_match(model: nn.Module, checkpoint: Mapping) -> None:
+    """``require_match`` on a whole checkpoint. ``EMATeacherUDA`` checks its own as it loads."""
+    if not hasattr(model, 'student'):
+        weights = checkpoint.get('state_dict', checkpoint)
+        require_match(model, {re.sub(r'^module\.', '', key): weights[key] for key in weights})
+
+
 def require_match(segmentor: nn.Module, weights: Mapping[str, Tensor]) -> None:
     """Raise unless ``weights`` holds exactly the segmentor's tensors, in their shapes.
 
-    Auxiliary heads may be missing or spare, since no prediction depends on them.
+    Auxiliary heads may be missing or spare, since no prediction depends on them. So may
+    whatever the segmentor lists in ``spare_prefixes``.
     """
     own = segmentor.state_dict()
+    spare = getattr(segmentor, 'spare_prefixes', ())
+    weights = {key: weights[key] for key in weights if not key.startswith(spare)}
     if not own.keys() & weights.keys():
         raise UsageError(
             f'the checkpoint matches nothing in the model: it holds {_sample(list(weights))}, '
@@ -39,7 +50,7 @@ def require_match(segmentor: nn.Module, weights: Mapping[str, Tensor]) -> None:
 
 
 def _is_needed(key: str) -> bool:
-    return not key.startswith('auxiliary_head.') and not key.endswith('num_batches_tracked')
+    return 'auxiliary_head' not in key.split('.') and not key.endswith('num_batches_tracked')
 
 
 def _sample(keys: list[str]) -> str:

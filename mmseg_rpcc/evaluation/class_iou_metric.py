@@ -14,7 +14,12 @@ class ClassIoUMetric(IoUMetric):
     def compute_metrics(self, results: list) -> dict[str, float]:
         metrics = {name: float(value) for name, value in super().compute_metrics(results).items()}
         if not self.format_only:
-            intersection, union = torch.stack([torch.stack(areas[:2]) for areas in results]).sum(0)
-            for name, iou in zip(self.dataset_meta['classes'], intersection / union):
-                metrics[f'IoU.{name}'] = round(100 * float(iou), 2)
+            for name, iou in zip(self.dataset_meta['classes'], class_iou(results)):
+                metrics[f'IoU.{name}'] = round(iou, 2)
         return metrics
+
+
+def class_iou(areas: list) -> list[float]:
+    """Return each class's IoU in percent, from what ``intersect_and_union`` gave for each image."""
+    intersection, union = torch.stack([torch.stack(each[:2]) for each in areas]).double().sum(0)
+    return (100 * intersection / union).tolist()

@@ -14,13 +14,14 @@ from torch import Tensor, nn
 
 from ..datasets.target_stream import preprocess_target, stack_labels
 from ..engine.checkpoint_match import require_match
-from ..errors import UsageError
+from ..errors import UsageError, require_choice, require_share
+from ..models.ema import ramped_momentum, update_teacher
+from ..models.logits import require_class_logits
 from . import gradients
 from .batch import Batch
 from .batch_norm import POLICIES, apply_policy
-from .ema import ramped_momentum, update_teacher
 from .empty_run_guard import EmptyRunGuard
-from .head_logits import predicted_logits, require_class_logits
+from .head_logits import predicted_logits
 from .pseudo_labelers import Progress
 from .target_pass import TargetPass
 
@@ -67,15 +68,14 @@ class EMATeacherUDA(BaseModel):
         elif _is_override(data_preprocessor, segmentor.get('data_preprocessor')):
             stray['data_preprocessor'] = data_preprocessor
         _refuse_stray_keys(stray, segmentor)
-        _require_choice('batch_norm', batch_norm, POLICIES)
-        _require_choice('scored', scored, _NETWORKS)
-        if not 0 <= momentum <= 1:
-            raise UsageError(f'model.momentum lies between 0 and 1; got {momentum}')
+        require_choice('model.batch_norm', batch_norm, POLICIES)
+        require_choice('model.scored', scored, _NETWORKS)
+        require_share('model.momentum', momentum)
         if not target_passes:
             raise UsageError('with no model.target_passes, nothing would be adapted')
 
         student = MODELS.build(segmentor)
-        require_class_logits(student)
+        require_class_logits(student, 'self-trained')
         super().__init__(data_preprocessor=student.data_preprocessor)
         self.student = student
         self.teacher = copy.deepcopy(student).requires_grad_(False)
@@ -215,8 +215,3 @@ def _refuse_stray_keys(stray: dict[str, Any], segmentor: dict) -> None:
             f'EMATeacherUDA has no option model.{key}, so it would do nothing. '
             f'A setting of the {segmentor.get("type")} belongs at model.segmentor.{key}'
         )
-
-
-def _require_choice(option: str, value: str, choices: Sequence[str]) -> None:
-    if value not in choices:
-        raise UsageError(f'model.{option} is one of {", ".join(choices)}; got {value!r}')

@@ -8,13 +8,12 @@ from __future__ import annotations
 from functools import singledispatch
 from typing import Any, Iterator, NamedTuple
 
-import torch
 import torch.nn.functional as F
 from mmseg.models import decode_heads as heads
-from mmseg.models.segmentors import DepthEstimator, EncoderDecoder
+from mmseg.models.segmentors import EncoderDecoder
 from torch import Tensor, nn
 
-from ..errors import UsageError
+from ..models.logits import per_class
 from ..models.numerics import at_least_float32
 
 
@@ -38,24 +37,10 @@ main_logits.register(heads.PIDHead, lambda head, output: output[1])
 main_logits.register(heads.IterativeDecodeHead, lambda head, output: output[-1])
 
 
-def require_class_logits(segmentor: nn.Module) -> None:
-    """Refuse a model that has no per-pixel class logits to train on."""
-    if not isinstance(segmentor, EncoderDecoder) or isinstance(segmentor, DepthEstimator):
-        refused = segmentor
-    elif isinstance(segmentor.decode_head, (heads.MaskFormerHead, heads.Mask2FormerHead)):
-        refused = segmentor.decode_head
-    else:
-        return
-    raise UsageError(
-        f'{type(refused).__name__} cannot be self-trained: pseudo-labels need an EncoderDecoder '
-        'whose heads give class logits for each pixel'
-    )
-
-
 def predicted_logits(segmentor: EncoderDecoder, images: Tensor) -> Tensor:
     """Return what a segmentor in evaluation mode predicts, as float32 at the images' size."""
     metas = [dict(img_shape=images.shape[2:]) for _ in images]
-    return _per_class(at_least_float32(segmentor.encode_decode(images, metas)))
+    return per_class(at_least_float32(segmentor.encode_decode(images, metas)))
 
 
 @singledispatch
@@ -85,7 +70,7 @@ def training_logits(segmentor: EncoderDecoder, images: Tensor) -> Iterator[HeadL
         logits = F.interpolate(
             logits, images.shape[2:], mode='bilinear', align_corners=head.align_corners
         )
-        yield HeadLogits(name, _per_class(logits), _source_weight(head) / main_weight)
+        yield HeadLogits(name, per_class(logits), _source_weight(head) / main_weight)
 
 
 def _named(head: nn.Module | None, name: str) -> dict[str, Any]:
@@ -98,8 +83,3 @@ def _named(head: nn.Module | None, name: str) -> dict[str, Any]:
 def _source_weight(head: nn.Module) -> float:
     losses = _named(getattr(head, 'loss_decode', None), 'loss').values()
     return max((getattr(loss, 'loss_weight', 1.0) for loss in losses), default=1.0)
-
-
-def _per_class(logits: Tensor) -> Tensor:
-    """Split a binary head's one logit evenly, so that low energy means sure of either class."""
-    return torch.cat([-logits, logits], dim=1) / 2 if logits.shape[1] == 1 else logits

@@ -1,14 +1,14 @@
 import re
-import runpy
 
 from mmseg_rpcc import find_config
 from mmseg_rpcc.models import RefineNetLWHead
 
-import numpy as np
 import pytest
 import torch
 from mmengine.config import Config
 from mmseg.registry import MODELS
+
+from tests.helpers import assert_matches_reference, reference_weights
 
 
 @pytest.fixture(scope='module')
@@ -35,15 +35,9 @@ def test_parameter_count_is_the_papers(paper_model):
 
 
 def test_output_matches_the_authors_network(paper_model, reference):
-    make_weights = runpy.run_path(str(reference / 'make_weights.py'))['make_weights']
-    weights = make_weights(reference / 'refinenet_lw101.json')
+    weights = reference_weights(reference, 'refinenet_lw101')
     paper_model.load_state_dict({our_key(key): weights[key] for key in weights}, strict=True)
-    data = np.load(reference / 'refinenet_lw101.npz')
-    for layout in (torch.contiguous_format, torch.channels_last):
-        with torch.no_grad():
-            model = paper_model.to(memory_format=layout).eval()
-            output = model(torch.from_numpy(data['input']), mode='tensor').numpy()
-        assert np.linalg.norm(output - data['output']) / np.linalg.norm(data['output']) < 5e-5
+    assert_matches_reference(paper_model, reference, 'refinenet_lw101')
 
 
 @pytest.mark.parametrize('widths', [[7], [3, 9], [4, 8, 16], [5, 5, 5, 5], [2, 3, 5, 7, 11]])

@@ -1,3 +1,6 @@
+from .colour_only import ColourOnly
+from .colour_thermal import LoadColourThermal
 from .fog import RenderFog
+from .random_trim import RandomTrim
 
-__all__ = ['RenderFog']
+__all__ = ['ColourOnly', 'LoadColourThermal', 'RandomTrim', 'RenderFog']

@@ -16,7 +16,7 @@ from ...errors import UsageError
 class CheckedLoadImage(LoadImageFromFile):
     def transform(self, results: dict) -> dict | None:
         path = results['img_path']
-        with _naming(path):
+        with naming(path):
             if self.color_type == 'color' and _is_tiff_with_alpha(path):
                 # OpenCV would multiply the colours by the alpha.
                 return LoadImageFromFile(self.to_float32, imdecode_backend='pillow')(results)
@@ -28,7 +28,7 @@ class CheckedLoadAnnotations(LoadAnnotations):
 
     def transform(self, results: dict) -> dict:
         path = results['seg_map_path']
-        with _naming(path):
+        with naming(path):
             results = super().transform(results)
             wrapped = _values_past_a_byte(path)
         label = results['gt_seg_map']
@@ -50,8 +50,12 @@ class CheckedLoadAnnotations(LoadAnnotations):
         return results
 
 
+def is_tiff(path: str) -> bool:
+    return path.lower().endswith(('.tif', '.tiff'))
+
+
 def _is_tiff_with_alpha(path: str) -> bool:
-    if not path.lower().endswith(('.tif', '.tiff')):
+    if not is_tiff(path):
         return False
     with Image.open(path) as image:
         return image.mode == 'RGBA'
@@ -73,7 +77,8 @@ def _grey_channel(label: np.ndarray, path: str) -> np.ndarray:
 
 
 @contextmanager
-def _naming(path: str) -> Iterator[None]:
+def naming(path: str) -> Iterator[None]:
+    """Turn any failure to read a file into a message that names it."""
     try:
         yield
     except Exception as error:

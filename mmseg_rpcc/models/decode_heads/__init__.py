@@ -1,3 +1,4 @@
+from .feanet_head import FEANetHead
 from .refinenet_lw_head import RefineNetLWHead
 
-__all__ = ['RefineNetLWHead']
+__all__ = ['FEANetHead', 'RefineNetLWHead']

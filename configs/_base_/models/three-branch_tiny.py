@@ -1,0 +1,8 @@
+# Quarter-width ResNet-18s that learn the synthetic scenes from scratch in seconds.
+_base_ = './three-branch_r18.py'
+
+model = dict(
+    data_preprocessor=dict(size_divisor=16),
+    backbone=dict(stem_channels=16, base_channels=16, init_cfg=None),
+    decode_head=dict(in_channels=[16, 32, 64, 128], channels=16, num_classes=7),
+)

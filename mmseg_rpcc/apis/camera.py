@@ -1,0 +1,87 @@
+"""Adapts and predicts frame by frame."""
+
+from __future__ import annotations
+
+import os
+from pathlib import Path
+from typing import Any
+
+from mmengine.config import Config
+from mmengine.dataset import pseudo_collate
+from mmseg.registry import HOOKS
+from mmseg.structures import SegDataSample
+
+from ..datasets.frame_reader import FrameReader, Picture
+from ..errors import UsageError
+from ..models import ThreeBranchSegmentor
+from ..tta import AdaptationHook, Adapter
+from ..tta.saving import prepare_destination, save_weights
+from .loading import load_model
+from .running import load_config
+
+
+class CameraStream:
+    """A model that adapts to the frames that it is given, in constant memory.
+
+    Args:
+        config: A loaded config, a file or a shipped config's name.
+        method: By default, that of the config's adaptation hook, with the hook's options. Without
+            a hook, ``NightTTA`` for a three-branch model and ``Tent`` for any other.
+        device: By default, a GPU if there is one.
+        options: Those of ``Adapter`` and of the method.
+    """
+
+    def __init__(
+        self,
+        config: Config | str | os.PathLike[str],
+        checkpoint: str | os.PathLike[str],
+        method: str | None = None,
+        device: str | None = None,
+        **options: Any,
+    ) -> None:
+        cfg = config if isinstance(config, Config) else load_config(config)
+        self.checkpoint = os.fspath(checkpoint)
+        model = load_model(cfg, self.checkpoint, device)
+        self.dataset_meta = model.dataset_meta
+        usual = 'NightTTA' if isinstance(model, ThreeBranchSegmentor) else 'Tent'
+        settings = _hook_options(cfg) or dict(method=usual)
+        if method not in (None, settings['method']):
+            settings = dict(method=method)
+        self.adapter = Adapter(model, **{**settings, **options})
+        self.read = FrameReader(_test_pipeline(cfg))
+
+    def __call__(self, image: Picture, thermal: Picture | None = None) -> SegDataSample:
+        """Predict one frame, as ``inference_model`` does, and then learn from it.
+
+        Args:
+            image: A file, or an HW3 array in OpenCV's BGR order. Thermal may be a fourth channel.
+            thermal: A file, or an HW array of 8 or 16 bits.
+        """
+        return self.adapter.step(pseudo_collate([self.read(image, thermal)]))[0]
+
+    def reset(self) -> None:
+        """Return to the checkpoint's model."""
+        self.adapter.reset()
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the adapted weights, as a checkpoint for the same config."""
+        weights = self.adapter.state_dict()
+        prepare_destination(Path(path), self.checkpoint)
+        save_weights(Path(path), weights, self.dataset_meta)
+
+
+def _hook_options(cfg: Config) -> dict[str, Any]:
+    """Return the adapter's options from the config's adaptation hook, if it has one."""
+    for config in cfg.get('custom_hooks') or []:
+        kind = HOOKS.get(config['type']) if isinstance(config['type'], str) else config['type']
+        if kind is not None and issubclass(kind, AdaptationHook):
+            return HOOKS.build({k: v for k, v in config.items() if k != 'priority'}).options
+    return {}
+
+
+def _test_pipeline(cfg: Config) -> list[dict]:
+    dataset = (cfg.get('test_dataloader') or {}).get('dataset', {})
+    pipeline = dataset.get('pipeline') or cfg.get('test_pipeline')
+    if not pipeline:
+        raise UsageError('the config needs test_dataloader.dataset.pipeline, or test_pipeline')
+    return pipeline

@@ -1,0 +1,3 @@
+from .feanet_encoder import FEANetEncoder
+
+__all__ = ['FEANetEncoder']

@@ -1,0 +1,65 @@
+"""Per-pixel class logits, and what is computed from them."""
+
+from __future__ import annotations
+
+from typing import Callable, NamedTuple
+
+import torch
+from mmseg.models import decode_heads as heads
+from mmseg.models.segmentors import DepthEstimator, EncoderDecoder
+from torch import Tensor, nn
+
+from ..errors import UsageError
+from .numerics import at_least_float32
+
+
+class Logits(NamedTuple):
+    """A model's BCHW prediction, and that of each of its branches, if it has any."""
+
+    final: Tensor
+    branches: dict[str, Tensor]
+
+    def map(self, function: Callable[..., Tensor], *others: Logits) -> Logits:
+        """Apply ``function`` to each output, together with the same output of any others."""
+        branches = {
+            name: function(logits, *(other.branches[name] for other in others))
+            for name, logits in self.branches.items()
+        }
+        return Logits(function(self.final, *(other.final for other in others)), branches)
+
+
+def require_class_logits(segmentor: nn.Module, purpose: str) -> None:
+    """Refuse a model that has no per-pixel class logits."""
+    if not isinstance(segmentor, EncoderDecoder) or isinstance(segmentor, DepthEstimator):
+        refused = segmentor
+    elif isinstance(segmentor.decode_head, (heads.MaskFormerHead, heads.Mask2FormerHead)):
+        refused = segmentor.decode_head
+    else:
+        return
+    raise UsageError(
+        f'{type(refused).__name__} cannot be {purpose}: that needs an EncoderDecoder whose heads '
+        'give class logits for each pixel'
+    )
+
+
+def inferred_logits(segmentor: EncoderDecoder, images: Tensor) -> Tensor:
+    """Run a segmentor as its ``test_cfg`` says, and return float32 logits at the images' size."""
+    metas = [dict(img_shape=images.shape[2:], ori_shape=images.shape[2:]) for _ in images]
+    sliding = (segmentor.test_cfg or {}).get('mode') == 'slide'
+    infer = segmentor.slide_inference if sliding else segmentor.whole_inference
+    return per_class(at_least_float32(infer(images, metas)))
+
+
+def per_class(logits: Tensor) -> Tensor:
+    """Split a binary head's one logit evenly, so that low energy means sure of either class."""
+    return torch.cat([-logits, logits], dim=1) / 2 if logits.shape[1] == 1 else logits
+
+
+def entropy(log_probabilities: Tensor) -> Tensor:
+    """Return the entropy of each pixel in nats: BCHW to BHW."""
+    return -(log_probabilities.exp() * log_probabilities).sum(dim=1)
+
+
+def divergence(log_p: Tensor, log_q: Tensor) -> Tensor:
+    """Return KL(p || q) of each pixel: BCHW to BHW."""
+    return (log_p.exp() * (log_p - log_q)).sum(dim=1)

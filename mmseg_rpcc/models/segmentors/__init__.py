@@ -1,0 +1,3 @@
+from .three_branch import ThreeBranchSegmentor
+
+__all__ = ['ThreeBranchSegmentor']

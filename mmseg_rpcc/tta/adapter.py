@@ -1,0 +1,181 @@
+"""Adapts a copy of a segmentor on the batches that it predicts."""
+
+from __future__ import annotations
+
+import inspect
+from collections import defaultdict
+from contextlib import contextmanager
+from typing import Any, Iterator
+
+import torch
+from mmengine.logging import print_log
+from mmseg.registry import OPTIMIZERS
+from mmseg.structures import SegDataSample
+from torch import Tensor, nn
+
+from ..engine.precision import fastest_precision
+from ..errors import UsageError, require_choice, require_share
+from ..models import ThreeBranchSegmentor
+from ..models.logits import Logits, require_class_logits
+from .frames import is_sound, made_finite
+from .methods import METHODS, Method
+from .network import Network
+
+_PAPERS_RATE = 1e-5
+
+
+class Adapter:
+    """Owns the adapted parameters, statistics and optimiser. The given model is never changed.
+
+    Args:
+        model: A ``ThreeBranchSegmentor``, an ``EncoderDecoder`` or an ``EMATeacherUDA``.
+        method: The name of a ``Method``, or its class.
+        lr: The rate; by default 1e-5.
+        optimizer: The optimiser's config; by default Adam.
+        reset: Start each batch from the source model. A batch is then predicted again after its
+            update, which would otherwise be lost.
+        source_weight: The share of the source's BatchNorm statistics in those of each batch.
+        precision: ``float32``, ``bfloat16``, or ``auto`` for the latter where it is native.
+        seed: For methods that draw random numbers.
+        options: The method's own.
+    """
+
+    def __init__(
+        self,
+        model: nn.Module,
+        method: str | type[Method],
+        lr: float | None = None,
+        optimizer: dict | None = None,
+        reset: bool = False,
+        source_weight: float = 0.0,
+        precision: str = 'float32',
+        seed: int = 0,
+        **options: Any,
+    ) -> None:
+        self.method = _build_method(method, options)
+        self.optimizer_config = _optimizer_config(lr, optimizer or {})
+        require_share('source_weight', source_weight)
+        require_choice("an adapter's precision", precision, ('float32', 'bfloat16', 'auto'))
+        segmentor: Any = getattr(model, 'segmentor', model)
+        if not isinstance(segmentor, ThreeBranchSegmentor):
+            require_class_logits(segmentor, 'adapted at test time')
+        self.source = Network(segmentor, changing=[])
+        self.device = next(segmentor.parameters()).device
+        self.precision = fastest_precision(self.device) if precision == 'auto' else precision
+        self.cameras = getattr(segmentor, 'modalities', [slice(None)])
+        self.resets = reset
+        self.source_weight = source_weight
+        self.seed = seed
+        self.frames_seen = self.frames_used = 0
+        self.reset()
+
+    @torch.inference_mode(False)
+    def reset(self) -> None:
+        """Forget every frame, as if the adapter were new."""
+        segmentor = self.source.segmentor
+        self.network = Network(segmentor, self.method.trained(segmentor), self.source_weight)
+        parameters = [parameter.requires_grad_() for parameter in self.network.parameters]
+        if not parameters and (self.source_weight == 1 or not self.network.statistics.layers):
+            raise UsageError(
+                f'{type(self.method).__name__} would adapt nothing: it needs BatchNorm layers, and '
+                'a source_weight below 1. Tent and CoTTA also adapt LayerNorm models'
+            )
+        self.optimizer = parameters and OPTIMIZERS.build(
+            dict(self.optimizer_config, params=parameters)
+        )
+        self.method.start(self.network, self.source, self.seed)
+
+    @torch.inference_mode(False)
+    def step(self, batch: dict) -> list[SegDataSample]:
+        """Predict a test batch, as ``test_step`` does, and learn from its images alone.
+
+        Images of each size form a batch of their own. A blank or non-finite frame is predicted
+        apart from the others, and changes nothing.
+        """
+        images = list(batch['inputs'])
+        samples = self.source.segmentor.data_preprocessor.cast_data(batch['data_samples'])
+        groups = defaultdict(list)
+        for index, image in enumerate(images):
+            groups[is_sound(image, self._cameras_of(image)), image.shape].append(index)
+        for (sound, _), indices in groups.items():
+            group = [images[index] for index in indices]
+            logits = self._adapt(group) if sound else self._predict(group)
+            with torch.no_grad():
+                self.network.postprocess(logits.map(Tensor.detach), [samples[i] for i in indices])
+        self.frames_seen += len(images)
+        return samples
+
+    def state_dict(self) -> dict[str, Tensor]:
+        """Return the adapted segmentor's weights, with the mean statistics of the frames used."""
+        if self.resets:
+            raise UsageError(
+                'with reset=True nothing outlasts a batch, so there is nothing to save'
+            )
+        return self.method.scored.segmentor.state_dict()
+
+    def _adapt(self, group: list[Tensor]) -> Logits:
+        images = self.network.preprocess(group)
+        with torch.enable_grad(), self.network.statistics.of_batch():
+            with self._autocast():
+                logits, loss = self.method(images)
+            if loss is not None:
+                loss.backward()
+        self._update(len(images))
+        if self.resets:
+            if loss is not None:
+                with torch.no_grad(), self.network.statistics.of_batch(), self._autocast():
+                    logits, _ = self.method(images)
+            self.reset()
+        return logits
+
+    def _update(self, frames: int) -> None:
+        gradients = [each.grad for each in self.network.parameters if each.grad is not None]
+        norms = torch._foreach_norm(gradients + self.network.statistics.latest)
+        if torch.stack(norms).isfinite().all():
+            self.network.statistics.remember(frames)
+            if self.optimizer:
+                self.optimizer.step()
+            self.method.after_update(frames)
+            self.frames_used += frames
+        else:
+            print_log('A batch gave non-finite gradients or statistics, and is left out', 'current')
+        for parameter in self.network.parameters:
+            parameter.grad = None
+
+    @torch.no_grad()
+    def _predict(self, group: list[Tensor]) -> Logits:
+        with self._autocast():
+            return self.method.scored(self.network.preprocess([*map(made_finite, group)]))
+
+    def _cameras_of(self, image: Tensor) -> list[slice]:
+        # An image without thermal goes on to the preprocessor, which says so.
+        return [camera for camera in self.cameras if len(image[camera])]
+
+    @contextmanager
+    def _autocast(self) -> Iterator[None]:
+        # Cached copies of the weights would outlive an update inside a loop's own autocast.
+        half = self.precision == 'bfloat16'
+        with torch.autocast(self.device.type, torch.bfloat16 if half else None, half, False):
+            yield
+
+
+def _build_method(method: str | type[Method], options: dict[str, Any]) -> Method:
+    if isinstance(method, str):
+        require_choice('the method', method, METHODS)
+        method = METHODS[method]
+    known = [
+        *inspect.signature(method).parameters,
+        *list(inspect.signature(Adapter).parameters)[2:-1],
+    ]
+    for option in options:
+        require_choice(f'each option of {method.__name__}', option, known)
+    return method(**options)
+
+
+def _optimizer_config(lr: float | None, optimizer: dict) -> dict:
+    if lr is not None and optimizer.get('lr', lr) != lr:
+        raise UsageError(f'lr is {lr}, but optimizer.lr is {optimizer["lr"]}: give only one')
+    config = {'type': 'Adam', 'lr': _PAPERS_RATE if lr is None else lr, **optimizer}
+    if not config['lr'] > 0:
+        raise UsageError(f'at lr={config["lr"]} nothing is learnt; for that, use BatchStatistics')
+    return config

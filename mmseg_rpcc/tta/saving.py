@@ -1,0 +1,34 @@
+"""Writes adapted weights, and never over the checkpoint that they came from."""
+
+from __future__ import annotations
+
+import tempfile
+from pathlib import Path
+
+import torch
+from torch import Tensor
+
+from ..errors import UsageError
+
+
+def prepare_destination(path: Path, source_checkpoint: str | None) -> None:
+    """Make the folder of ``path``, or say why the weights could not go there."""
+    if path.is_dir():
+        raise UsageError(f'{path} is a folder: name a file for the adapted weights')
+    source = Path(source_checkpoint or '')
+    if path.is_file() and source.is_file() and path.samefile(source):
+        raise UsageError(f'{path} is the checkpoint being adapted: save under another name')
+    path.parent.mkdir(parents=True, exist_ok=True)
+
+
+def save_weights(path: Path, weights: dict[str, Tensor], dataset_meta: dict) -> None:
+    """Write a checkpoint that ``tools/test.py`` and ``init_model`` open, whole or not at all."""
+    meta = dict(
+        dataset_meta={
+            key: dataset_meta[key] for key in ('classes', 'palette') if key in dataset_meta
+        }
+    )
+    state = {key: tensor.cpu().contiguous() for key, tensor in weights.items()}
+    with tempfile.TemporaryDirectory(prefix='.', dir=path.parent) as folder:
+        torch.save(dict(meta=meta, state_dict=state), Path(folder, path.name))
+        Path(folder, path.name).replace(path)
