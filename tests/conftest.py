@@ -1,3 +1,4 @@
+import gc
 import os
 from pathlib import Path
 
@@ -8,12 +9,23 @@ from mmseg_rpcc.datasets.thermal_scenes import write_thermal_scenes
 import pytest
 from mmengine.registry import init_default_scope
 
+from tests.datasets.trees import write_all
 from tests.helpers import DAY, SOURCE, tiny_config
 
 
 @pytest.fixture(autouse=True, scope='session')
 def _mmseg_scope():
     init_default_scope('mmseg')
+
+
+@pytest.fixture(autouse=True, scope='session')
+def _quick_runners():
+    """mmengine formats each config several times, and collects garbage for each dataset."""
+    gc.freeze()
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr('mmengine.config.config.FormatCode', lambda text, **_: (text, False), False)
+        patch.setattr('yapf.yapflib.yapf_api.FormatCode', lambda text, **_: (text, False))
+        yield
 
 
 @pytest.fixture(scope='session')
@@ -39,6 +51,20 @@ def day_checkpoint(scenes, tmp_path_factory):
     folder = tmp_path_factory.mktemp('day')
     train(tiny_config(DAY, scenes, folder, {'train_cfg.max_iters': 20}))
     return str(folder / 'iter_20.pth')
+
+
+@pytest.fixture(scope='session')
+def _miniatures(tmp_path_factory):
+    root = tmp_path_factory.mktemp('data') / "it's {{a}} \\1 folder"
+    write_all(root)
+    return root
+
+
+@pytest.fixture
+def downloads(_miniatures, monkeypatch):
+    """A miniature of every dataset, where the shipped configs look."""
+    monkeypatch.setenv('RPCC_DATA', str(_miniatures))
+    return _miniatures
 
 
 def _folder_from(variable, below=''):

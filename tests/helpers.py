@@ -21,6 +21,7 @@ REPOSITORY = Path(__file__).resolve().parents[1]
 MMSEG_FILES = Path(mmseg.__file__).parent / '.mim'
 SOURCE = 'source-only_refinenet-lw-tiny_streets'
 RPCC = 'rpcc_refinenet-lw-tiny_streets-to-fog'
+PAPER = 'rpcc_refinenet-lw-r101_60k_cityscapes-to-foggyzurich-600x600'
 DAY = 'source-only_three-branch-tiny_streets'
 NIGHT = 'night-tta_three-branch-tiny_streets-to-night'
 RPCC_LOSSES = [dict(type='DEPLLoss'), dict(type='RCCLoss', loss_weight=0.05)]
@@ -34,6 +35,36 @@ def tiny_config(name, scenes, work_dir, options=None):
         if loader is not None:
             loader.dataset.data_root = str(scenes)
     return cfg
+
+
+def shrunk_config(name, work_dir):
+    """A shipped config with a narrow network, small crops and one step."""
+    cfg = load_config(name, dict(load_from=None, log_level='ERROR'), work_dir)
+    segmentor = cfg.model.get('segmentor', cfg.model)
+    segmentor.backbone.update(depth=18, init_cfg=None, stem_channels=4, base_channels=4)
+    head = segmentor.decode_head
+    head.update(in_channels=32 if head.type == 'FEANetHead' else [4, 8, 16, 32], channels=4)
+    if 'size' in segmentor.data_preprocessor:
+        segmentor.data_preprocessor.size = (32, 32)
+    if 'threshold' in (cfg.model.get('pseudo_labeler') or {}):
+        # An untrained teacher passes no fixed threshold.
+        cfg.model.patience = None
+    if cfg.get('train_cfg'):
+        cfg.train_cfg.max_iters = 1
+    for key, loader in cfg.items():
+        if key.endswith('_dataloader') and loader is not None:
+            loader.update(num_workers=0, batch_size=min(loader.batch_size, 2))
+            _shrink_sizes(loader.dataset)
+    return cfg
+
+
+def _shrink_sizes(config):
+    if isinstance(config, dict):
+        sizes = dict(scale=(64, 48), crop_size=(32, 32), indices=2)
+        config.update({key: size for key, size in sizes.items() if config.get(key)})
+    for part in config.values() if isinstance(config, dict) else config:
+        if isinstance(part, (dict, list)):
+            _shrink_sizes(part)
 
 
 def tiny_segmentor(auxiliary=False, dropout=0.0, **overrides):

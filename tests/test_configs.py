@@ -9,66 +9,47 @@ from mmseg_rpcc.shipped_configs import CONFIG_ROOT
 import numpy as np
 import pytest
 from mmengine.runner import Runner
-from PIL import Image
 
-from tests.datasets import trees
-from tests.helpers import MMSEG_FILES, REPOSITORY, RPCC
+from tests.helpers import MMSEG_FILES, PAPER, REPOSITORY, RPCC, shrunk_config
 
-CAMVID_CONFIGS = sorted(path.stem for path in CONFIG_ROOT.glob('*/*camvid*.py'))
-NIGHT_CONFIGS = sorted(path.stem for path in CONFIG_ROOT.glob('night_tta/*.py'))
-
-
-@pytest.fixture(scope='module')
-def miniature_data(tmp_path_factory):
-    root = tmp_path_factory.mktemp('data') / "it's {{a}} \\1 folder"
-    generator = np.random.default_rng(0)
-    drives = dict(train={'0006R0': 2, '0016E5': 2, '0001TP': 2}, test={'Seq05VD': 161, '0001TP': 2})
-    for split, counts in drives.items():
-        for folder, top, shape in ((split, 256, (9, 12, 3)), (f'{split}annot', 12, (9, 12))):
-            (root / 'CamVid' / folder).mkdir(parents=True)
-            for name in (f'{drive}_{n}.png' for drive in counts for n in range(counts[drive])):
-                pixels = generator.integers(top, size=shape, dtype=np.uint8)
-                Image.fromarray(pixels).save(root / 'CamVid' / folder / name)
-    (root / 'real_fog').symlink_to(root / 'CamVid' / 'train')
-    trees.write_mfnet(root / 'ir_seg_dataset', dict(train=(2, 0), val=(1, 0), test=(0, 2)))
-    kp = {f'val_{time}': ['set00_V000_visible_I00050.png'] for time in ('day', 'night')}
-    trees.write_kp_msuda(root / 'KPdataset', kp)
-    return root
+# The demos' configs run in the other tests.
+SHIPPED = sorted(
+    path.stem for path in CONFIG_ROOT.glob('*/*.py') if path.parent.name not in ('_base_', 'demo')
+)
 
 
-@pytest.mark.parametrize('name', CAMVID_CONFIGS)
-def test_each_camvid_config_trains_or_tests(name, miniature_data, tmp_path, monkeypatch):
-    monkeypatch.setenv('RPCC_DATA', str(miniature_data))
-    cfg = apis.load_config(name, dict(load_from=None, log_level='WARNING'), tmp_path)
-    segmentor = cfg.model.get('segmentor', cfg.model)
-    segmentor.backbone.update(init_cfg=None, stem_channels=4, base_channels=4)
-    segmentor.decode_head.update(in_channels=[4, 8, 16, 32], channels=4)
-    cfg.val_dataloader.dataset.indices = cfg.test_dataloader.dataset.indices = 2
+@pytest.mark.parametrize('name', SHIPPED)
+def test_each_config_trains_and_tests(name, downloads, tmp_path):
+    cfg = shrunk_config(name, tmp_path)
     if cfg.train_dataloader is None:
         cfg.custom_hooks[0].batches = 2
-        miou = Runner.from_cfg(cfg).test()['mIoU']
+        metrics = Runner.from_cfg(cfg).test()
     else:
-        cfg.train_cfg.max_iters = 2
-        miou = apis.train(cfg).message_hub.get_scalar('val/mIoU').current()
-    assert 0 <= miou <= 100
+        assert np.isfinite(apis.train(cfg).message_hub.get_scalar('train/loss').current())
+        cfg.test_evaluator.update({'output_dir': str(tmp_path)} if 'submission' in name else {})
+        metrics = apis.test(cfg, tmp_path / 'iter_1.pth')
+    scores = [metrics[key] for key in metrics if key.endswith(('mIoU', 'coverage.energy'))]
+    assert all(0 <= score <= 100 for score in scores)
+    assert scores or (tmp_path / 'submission.zip').exists()
 
 
-@pytest.mark.parametrize('name', NIGHT_CONFIGS)
-def test_each_night_config_adapts_its_source_model(name, miniature_data, tmp_path, monkeypatch):
-    monkeypatch.setenv('RPCC_DATA', str(miniature_data))
-    source = name.replace('night-tta', 'source-only').replace('-night', '-day')
-    day, night = (
-        apis.load_config(each, dict(log_level='WARNING'), tmp_path) for each in (source, name)
-    )
-    for cfg in (day, night):
-        cfg.model.backbone.update(depth=18, init_cfg=None, stem_channels=4, base_channels=4)
-        cfg.model.decode_head.update(in_channels=32 if 'feanet' in name else [4, 8, 16, 32])
-        cfg.train_dataloader.update(batch_size=1, num_workers=0)
-        cfg.test_dataloader.num_workers = 0
-    day.train_cfg.max_iters = 1
-    assert 'day' in apis.train(day).train_dataloader.dataset.split
-    assert 'night' in night.test_dataloader.dataset.split
-    assert 0 <= apis.test(night, tmp_path / 'iter_1.pth')['mIoU.thermal.subset'] <= 100
+def test_the_papers_config_has_the_papers_settings():
+    cfg = apis.load_config(PAPER)
+    assert (cfg.model.momentum, cfg.model.pseudo_labeler.threshold) == (0.999, -15)
+    assert [loss.get('loss_weight', 1) for loss in cfg.model.target_passes[0].losses] == [1, 0.05]
+    assert cfg.optim_wrapper.optimizer == dict(type='SGD', lr=6e-4, momentum=0.9, weight_decay=1e-5)
+    assert cfg.optim_wrapper.paramwise_cfg.custom_keys.head.lr_mult == 10
+    assert (cfg.train_cfg.max_iters, cfg.param_scheduler[0].power) == (60000, 0.9)
+    for loader, kind in ((cfg.train_dataloader, 'RawCity'), (cfg.target_dataloader, 'FoggyZurich')):
+        assert (loader.batch_size, loader.dataset.split) == (4, 'train')
+        assert loader.dataset.type.startswith(kind)
+        assert loader.dataset.pipeline[3].crop_size == (600, 600)
+
+
+@pytest.mark.parametrize(('folder', 'count'), [('rpcc_ablations', 8), ('night_tta_ablations', 17)])
+def test_no_two_ablations_are_alike(folder, count):
+    configs = [apis.load_config(path) for path in (CONFIG_ROOT / folder).glob('*.py')]
+    assert len({str((cfg.model, cfg.get('custom_hooks'))) for cfg in configs}) == count
 
 
 def test_names_are_unique_and_resolve_in_every_spelling():

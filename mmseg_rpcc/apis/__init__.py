@@ -1,7 +1,18 @@
 """What Python users call."""
 
 from .camera import CameraStream
+from .checking import check_data
+from .converting import convert
 from .demos import run_fog_demo, run_night_demo
 from .running import load_config, test, train
 
-__all__ = ['CameraStream', 'load_config', 'run_fog_demo', 'run_night_demo', 'test', 'train']
+__all__ = [
+    'CameraStream',
+    'check_data',
+    'convert',
+    'load_config',
+    'run_fog_demo',
+    'run_night_demo',
+    'test',
+    'train',
+]

@@ -12,10 +12,11 @@ from mmseg.registry import HOOKS
 from mmseg.structures import SegDataSample
 
 from ..datasets.frame_reader import FrameReader, Picture
+from ..engine.saving import prepare_destination, save_weights
 from ..errors import UsageError
 from ..models import ThreeBranchSegmentor
 from ..tta import AdaptationHook, Adapter
-from ..tta.saving import prepare_destination, save_weights
+from ..tta.adapter import ADAPTER_OPTIONS
 from .loading import load_model
 from .running import load_config
 
@@ -46,7 +47,8 @@ class CameraStream:
         usual = 'NightTTA' if isinstance(model, ThreeBranchSegmentor) else 'Tent'
         settings = _hook_options(cfg) or dict(method=usual)
         if method not in (None, settings['method']):
-            settings = dict(method=method)
+            shared = {key: settings[key] for key in ADAPTER_OPTIONS if key in settings}
+            settings = dict(shared, method=method)
         self.adapter = Adapter(model, **{**settings, **options})
         self.read = FrameReader(_test_pipeline(cfg))
 
@@ -65,9 +67,9 @@ class CameraStream:
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the adapted weights, as a checkpoint for the same config."""
-        weights = self.adapter.state_dict()
+        segmentor = self.adapter.adapted()
         prepare_destination(Path(path), self.checkpoint)
-        save_weights(Path(path), weights, self.dataset_meta)
+        save_weights(Path(path), segmentor, self.dataset_meta)
 
 
 def _hook_options(cfg: Config) -> dict[str, Any]:

@@ -46,6 +46,8 @@ def test(cfg: Config, checkpoint: str | os.PathLike[str]) -> dict[str, float]:
     """Score a checkpoint on the config's test set, and return the metrics."""
     cfg = cfg.copy()
     cfg.merge_from_dict(dict(load_from=os.fspath(checkpoint), resume=False))
+    # Drawing asks the runner for its iteration, which would open the training data.
+    cfg.update(dict.fromkeys(['train_dataloader', 'train_cfg', 'optim_wrapper', 'param_scheduler']))
     runner = _build_runner(cfg)
     if any(getattr(metric, 'output_dir', None) for metric in runner.test_evaluator.metrics):
         _require_distinct_outputs(runner.test_dataloader.dataset)

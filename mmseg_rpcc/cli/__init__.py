@@ -6,9 +6,15 @@ import argparse
 from typing import Sequence
 
 from ..errors import UsageError
-from . import demo, test, train
+from . import check_data, convert, demo, test, train
 
-_COMMANDS = {'demo': demo, 'train': train, 'test': test}
+_COMMANDS = {
+    'demo': demo,
+    'train': train,
+    'test': test,
+    'check-data': check_data,
+    'convert': convert,
+}
 
 
 def main(argv: Sequence[str] | None = None) -> None:

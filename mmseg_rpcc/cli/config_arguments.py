@@ -1,4 +1,4 @@
-"""The flags that ``train`` and ``test`` share, as mmseg's tools have them."""
+"""The flags that the commands with a config share, as mmseg's tools have them."""
 
 import argparse
 import os
@@ -10,7 +10,6 @@ from ..apis import load_config
 
 def add_config_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument('config', help='a config file, or the name of a shipped config')
-    parser.add_argument('--work-dir', help='where to write (default: work_dirs/<config name>)')
     parser.add_argument(
         '--cfg-options',
         nargs='+',
@@ -18,6 +17,11 @@ def add_config_arguments(parser: argparse.ArgumentParser) -> None:
         metavar='KEY=VALUE',
         help='override settings, such as train_cfg.max_iters=500 or key="[a,b]"',
     )
+
+
+def add_run_arguments(parser: argparse.ArgumentParser) -> None:
+    add_config_arguments(parser)
+    parser.add_argument('--work-dir', help='where to write (default: work_dirs/<config name>)')
     parser.add_argument(
         '--launcher',
         choices=['none', 'pytorch', 'slurm', 'mpi'],

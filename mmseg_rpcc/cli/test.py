@@ -4,11 +4,11 @@ import argparse
 
 from .. import apis
 from ..errors import UsageError
-from .config_arguments import add_config_arguments, config_from
+from .config_arguments import add_run_arguments, config_from
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add_config_arguments(parser)
+    add_run_arguments(parser)
     parser.add_argument('checkpoint', help='the checkpoint to score')
     parser.add_argument('--out', help='save the predicted class ids in this folder')
     parser.add_argument('--show', action='store_true', help='show the predictions in a window')

@@ -3,11 +3,11 @@
 import argparse
 
 from .. import apis
-from .config_arguments import add_config_arguments, config_from
+from .config_arguments import add_run_arguments, config_from
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add_config_arguments(parser)
+    add_run_arguments(parser)
     parser.add_argument(
         '--resume', action='store_true', help="continue from the work directory's last checkpoint"
     )

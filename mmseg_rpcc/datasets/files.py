@@ -6,6 +6,7 @@ import os
 from pathlib import Path
 
 from ..errors import UsageError
+from .faults import report_fault
 
 IMAGE_SUFFIXES = ('.jpg', '.jpeg', '.png', '.tif', '.tiff', '.webp', '.bmp')
 
@@ -56,8 +57,8 @@ def read_stems(path: str) -> list[str]:
         lines = Path(path).read_text(encoding='utf-8-sig').splitlines()
     except UnicodeDecodeError as error:
         raise UsageError(f'{path}: the list is not UTF-8 text') from error
-    names = filter(None, map(str.strip, lines))
-    return [_stem(name, '') if name.lower().endswith(IMAGE_SUFFIXES) else name for name in names]
+    names = filter(None, (line.strip().replace('\\', '/') for line in lines))
+    return [stem_of(name, '') if name.lower().endswith(IMAGE_SUFFIXES) else name for name in names]
 
 
 def match_by_stem(
@@ -66,24 +67,27 @@ def match_by_stem(
     partner_folder: str,
     image_suffix: str = '',
     partner_suffix: str = '',
-) -> list[str]:
-    """Return, for each image, the file at the same place in a parallel tree, in any format."""
+) -> list[str | None]:
+    """Return, for each image, the file at the same place in a parallel tree, in any format.
+
+    One that is missing or ambiguous is a fault, and ``None`` while faults are gathered.
+    """
     candidates: dict[str, list[str]] = {}
     for partner in list_images(partner_folder, partner_suffix):
         path = os.path.join(partner_folder, partner)
-        candidates.setdefault(_stem(partner, partner_suffix), []).append(path)
+        candidates.setdefault(stem_of(partner, partner_suffix), []).append(path)
     partners = []
     for image in images:
-        found = candidates.get(_stem(image, image_suffix), [])
+        found = candidates.get(stem_of(image, image_suffix), [])
         if len(found) != 1:
             cause = f'several match: {", ".join(found)}' if found else 'there is none'
-            raise UsageError(
+            report_fault(
                 f'{os.path.join(image_folder, image)} needs one file of the same name in '
                 f'{partner_folder}, but {cause}'
             )
-        partners.append(found[0])
+        partners.append(found[0] if len(found) == 1 else None)
     return partners
 
 
-def _stem(name: str, suffix: str) -> str:
+def stem_of(name: str, suffix: str) -> str:
     return name[: -len(suffix)] if suffix else os.path.splitext(name)[0]

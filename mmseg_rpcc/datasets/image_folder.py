@@ -11,8 +11,9 @@ from mmseg.registry import DATASETS
 
 from ..errors import UsageError, require_choice
 from .base import CheckedSegDataset
-from .files import IMAGE_SUFFIXES, list_images, match_by_stem
-from .transforms.colour_thermal import read_channels
+from .faults import report_fault
+from .files import IMAGE_SUFFIXES, list_images, match_by_stem, read_stems, stem_of
+from .transforms.pictures import read_channels
 
 _PARTNERS = dict(seg_map_path='labels', thermal_path='thermal images')
 _LABEL_FOLDER = re.compile(
@@ -31,6 +32,7 @@ class ImageFolderDataset(CheckedSegDataset):
         img_suffix: Take only the images whose names end so. By default, any format.
         seg_map_suffix: The same for labels.
         thermal_suffix: The same for thermal images.
+        ann_file: Take only the images in this list.
     """
 
     def __init__(
@@ -54,14 +56,14 @@ class ImageFolderDataset(CheckedSegDataset):
         )
 
     def load_data_list(self) -> list[dict]:
-        if self.ann_file:
-            raise UsageError('ImageFolderDataset takes a whole folder, and no ann_file')
         image_folder = self.data_prefix['img_path']
         images = list_images(image_folder, self.img_suffix)
         for key in _PARTNERS.keys() & self.data_prefix.keys():
             # Partners kept below the image folder are not images.
             inside = os.path.join(os.path.relpath(self.data_prefix[key], image_folder), '')
             images = [image for image in images if not image.startswith(inside)]
+        if self.ann_file:
+            images = self._listed(images, image_folder)
         if not images:
             suffixes = self.img_suffix or ', '.join(IMAGE_SUFFIXES)
             raise UsageError(f'{image_folder} holds no images ({suffixes})')
@@ -75,6 +77,20 @@ class ImageFolderDataset(CheckedSegDataset):
         elif self.reads_thermal:
             _refuse_opaque_images(paths)
         return [self.describe(*files) for files in zip(paths, labels, thermals)]
+
+    def _listed(self, images: list[str], image_folder: str) -> list[str]:
+        """Return the images that ``ann_file`` names, with or without their suffixes."""
+        known: dict[str, list[str]] = {}
+        for image in images:
+            for name in {stem_of(image, ''), stem_of(image, self.img_suffix)}:
+                known.setdefault(name.replace(os.sep, '/'), []).append(image)
+        listed = []
+        for name in read_stems(self.ann_file):
+            found = known.get(name, [])
+            if len(found) != 1:
+                report_fault(f'{self.ann_file}: {name} names {len(found)} images in {image_folder}')
+            listed += found
+        return list(dict.fromkeys(listed))
 
     def _partners(self, images: list[str], key: str, suffix: str) -> list:
         image_folder, folder = self.data_prefix['img_path'], self.data_prefix.get(key)

@@ -4,16 +4,16 @@ from __future__ import annotations
 
 import os
 import re
+from typing import Iterator
 
 from mmseg.datasets import CityscapesDataset
 from mmseg.registry import DATASETS
 
 from ..errors import UsageError
-from .day_night import DayNightDataset, Frame
-from .files import list_images, read_stems
+from .day_night import DayNightDataset
+from .download import Frame
 
 _DAY_SETS = (0, 1, 2, 6, 7, 8)
-_CAMERAS = ('visible', 'lwir')
 
 
 @DATASETS.register_module()
@@ -25,51 +25,46 @@ class KPDataset(DayNightDataset):
     """
 
     METAINFO = CityscapesDataset.METAINFO
-    VOID = 19
-    LAYOUT = (
-        "KP holds labels/ and either MS-UDA's pseudo_KP/{val_day,val_night}/, or CRM's "
-        'images/set00/V000/{visible,lwir}/ with train.txt, val.txt and test.txt. Shipped configs '
-        'look for it in $RPCC_DATA/KPdataset (by default data/KPdataset)'
-    )
+    STORED_IDS = {**{index: index for index in range(19)}, 19: None}
+    TREE = """
+        pseudo_KP/val_{day,night}/set00_V000_{visible,lwir}_I00050.png
+        labels/val_{day,night}/set00_V000_I00050.png
+        or, as CRM packs it:
+        images/set00/V000/{visible,lwir}/I00050.jpg
+        labels/set00_V000_I00050.png
+        {train,val,test}.txt
+    """
+    SOURCE = 'https://github.com/yeong5366/MS-UDA or https://github.com/UkcheolShin/CRM_RGBTSeg'
 
-    def frames(self, part: str | None) -> list[Frame]:
-        if os.path.isdir(os.path.join(self.data_root, 'pseudo_KP')):
-            return self._msuda_frames(part)
-        lists = [self.path(f'{each}.txt') for each in ([part] if part else self.PARTS)]
-        names = {name: path for path in lists for name in read_stems(path)}
-        # Sorted, so that a seed gives one order in both layouts.
-        return [self._crm_frame(name, names[name]) for name in sorted(names)]
-
-    def _crm_frame(self, name: str, source: str) -> Frame:
-        found = re.fullmatch(r'(set(\d\d))_(V\d+)_(I\d+)', name)
-        if not found:
-            raise UsageError(
-                f'{source}: {name!r} is not the name of a frame, such as set00_V000_I00050.png'
-            )
-        image, thermal = (
-            os.path.join(self.data_root, 'images', found[1], found[3], camera, f'{found[4]}.jpg')
-            for camera in _CAMERAS
-        )
-        label = os.path.join(self.data_root, 'labels', f'{name}.png')
-        return Frame(image, thermal, label, at_night=int(found[2]) not in _DAY_SETS)
-
-    def _msuda_frames(self, part: str | None) -> list[Frame]:
-        if part not in (None, 'val'):
+    def timed_frames(self, parts: list[str]) -> Iterator[tuple[str, Frame]]:
+        if not os.path.isdir(self.join('pseudo_KP')):
+            return self._crm_frames(parts)
+        if 'val' not in parts:
             raise UsageError(
                 f"{self.data_root} has MS-UDA's layout, whose splits are day and night"
             )
-        frames = []
-        for time in [each for each in ('day', 'night') if each in self.split] or ('day', 'night'):
-            images = self.path('pseudo_KP', f'val_{time}')
-            labels = os.path.join(self.data_root, 'labels', f'val_{time}')
-            frames += [
-                Frame(
-                    image=os.path.join(images, name),
-                    thermal=os.path.join(images, name.replace('_visible_', '_lwir_')),
-                    label=os.path.join(labels, name.replace('_visible_', '_')),
-                    at_night=time == 'night',
+        return self._msuda_frames()
+
+    def _crm_frames(self, parts: list[str]) -> Iterator[tuple[str, Frame]]:
+        # Sorted, so that a seed gives one order in both layouts.
+        for name, source in sorted(self.listed(*(f'{part}.txt' for part in parts)).items()):
+            found = re.fullmatch(r'(set(\d\d))_(V\d+)_(I\d+)', name)
+            if not found:
+                raise UsageError(
+                    f'{source}: {name!r} is not the name of a frame, such as set00_V000_I00050.png'
                 )
-                for name in list_images(images)
-                if '_visible_' in name
-            ]
-        return frames
+            image, thermal = (
+                self.join('images', found[1], found[3], camera, f'{found[4]}.jpg')
+                for camera in ('visible', 'lwir')
+            )
+            time = 'day' if int(found[2]) in _DAY_SETS else 'night'
+            yield time, Frame(image, self.join('labels', f'{name}.png'), thermal)
+
+    def _msuda_frames(self) -> Iterator[tuple[str, Frame]]:
+        for time in self.times:
+            folder = f'pseudo_KP/val_{time}'
+            for name in self.images_in(folder):
+                if '_visible_' in name:
+                    label = self.join('labels', f'val_{time}', name.replace('_visible_', '_'))
+                    thermal = self.join(folder, name.replace('_visible_', '_lwir_'))
+                    yield time, Frame(self.join(folder, name), label, thermal)

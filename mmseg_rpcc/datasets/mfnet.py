@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import os
 import re
+from typing import Iterator
 
 from mmseg.registry import DATASETS
 
 from ..errors import UsageError
-from .day_night import DayNightDataset, Frame
-from .files import list_images, read_stems
+from .day_night import DayNightDataset, splits_of
+from .download import Frame
 
 _COLOURS = {
     'unlabelled': [0, 0, 0],
@@ -32,24 +33,18 @@ class MFNetDataset(DayNightDataset):
     """
 
     METAINFO = dict(classes=tuple(_COLOURS), palette=list(_COLOURS.values()))
-    LAYOUT = (
-        'MFNet holds images/, labels/, train.txt, val.txt and test.txt. Shipped configs look for '
-        'it in $RPCC_DATA/ir_seg_dataset (by default data/ir_seg_dataset)'
-    )
+    TREE = """
+        images/00001D.png
+        labels/00001D.png
+        {train,val,test}.txt
+    """
+    SOURCE = 'https://www.mi.t.u-tokyo.ac.jp/static/projects/mil_multispectral'
 
-    def frames(self, part: str | None) -> list[Frame]:
-        lists = [self.path(f'{each}.txt') for each in ([part] if part else self.PARTS)]
-        names = {name: path for path in lists for name in read_stems(path)}
-        return [
-            Frame(
-                image=os.path.join(self.data_root, 'images', f'{name}.png'),
-                thermal=None,
-                label=os.path.join(self.data_root, 'labels', f'{name}.png'),
-                at_night=_at_night(name, source),
-            )
-            for name, source in names.items()
-            if not name.endswith('_flip')
-        ]
+    def timed_frames(self, parts: list[str]) -> Iterator[tuple[str, Frame]]:
+        for name, source in self.listed(*(f'{part}.txt' for part in parts)).items():
+            if not name.endswith('_flip'):
+                image, label = (self.join(kind, f'{name}.png') for kind in ('images', 'labels'))
+                yield _time(name, source), Frame(image, label)
 
 
 @DATASETS.register_module()
@@ -58,22 +53,20 @@ class MSRSDataset(DayNightDataset):
 
     METAINFO = MFNetDataset.METAINFO
     PARTS = ('train', 'test')
-    LAYOUT = 'MSRS holds train/ and test/, each with vi/, ir/ and Segmentation_labels/'
+    SPLITS = splits_of(PARTS)
+    TREE = '{train,test}/{vi,ir,Segmentation_labels}/00537D.png'
+    SOURCE = 'https://github.com/Linfeng-Tang/MSRS'
 
-    def frames(self, part: str | None) -> list[Frame]:
-        return [
-            Frame(
-                image=os.path.join(self.data_root, each, 'vi', name),
-                thermal=os.path.join(self.data_root, each, 'ir', name),
-                label=os.path.join(self.data_root, each, 'Segmentation_labels', name),
-                at_night=_at_night(os.path.splitext(name)[0], self.path(each, 'vi')),
-            )
-            for each in ([part] if part else self.PARTS)
-            for name in list_images(self.path(each, 'vi'))
-        ]
+    def timed_frames(self, parts: list[str]) -> Iterator[tuple[str, Frame]]:
+        for part in parts:
+            for name in self.images_in(f'{part}/vi'):
+                files = (
+                    self.join(part, kind, name) for kind in ('vi', 'Segmentation_labels', 'ir')
+                )
+                yield _time(os.path.splitext(name)[0], self.join(part, 'vi')), Frame(*files)
 
 
-def _at_night(name: str, source: str) -> bool:
+def _time(name: str, source: str) -> str:
     if not re.fullmatch(r'\w+[DN]', name):
         raise UsageError(f'{source}: {name!r} is not the name of a frame, such as 00001D or 00701N')
-    return name.endswith('N')
+    return 'night' if name.endswith('N') else 'day'

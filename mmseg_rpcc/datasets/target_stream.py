@@ -31,7 +31,7 @@ class TargetStream(Stream):
     """The stream of a dataloader config, with its labels left unread."""
 
     def __init__(self, config: dict) -> None:
-        super().__init__({**config, 'dataset': _without_labels(config['dataset'])}, 'target')
+        super().__init__({**config, 'dataset': without_labels(config['dataset'])}, 'target')
         self.crop_size = _crop_size(config['dataset'])
 
     def batches(self, seed: int, start: int = 0) -> Iterator[dict]:
@@ -71,7 +71,7 @@ def _crop_size(dataset: dict) -> tuple[int, int]:
     return int(height), int(width)
 
 
-def _without_labels(dataset: dict) -> dict:
+def without_labels(dataset: dict) -> dict:
     """Return a dataset config whose pipelines load no annotation, but a blank label instead.
 
     A source pipeline can thus serve a target as it is. Dataset wrappers are searched too.
@@ -80,12 +80,12 @@ def _without_labels(dataset: dict) -> dict:
     if 'pipeline' in dataset:
         dataset['pipeline'] = without_annotations(dataset['pipeline'])
     if 'datasets' in dataset:
-        dataset['datasets'] = [_without_labels(part) for part in dataset['datasets']]
+        dataset['datasets'] = [without_labels(part) for part in dataset['datasets']]
         if type_name(dataset) == 'ConcatDataset':
             # With no labels, the parts need not agree on classes.
             dataset['ignore_keys'] = ['classes', 'palette', 'label_map', 'reduce_zero_label']
     elif 'dataset' in dataset:
-        dataset['dataset'] = _without_labels(dataset['dataset'])
+        dataset['dataset'] = without_labels(dataset['dataset'])
     elif dataset.get('pipeline'):
         dataset['pipeline'].insert(1, dict(type=MarkUnlabelled))
     else:

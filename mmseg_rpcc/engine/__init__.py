@@ -1,6 +1,7 @@
 """The training loop, hooks, precision and checkpoint loading."""
 
 from . import checkpoint_sources
+from .bgr_weights import PretrainedBGRInit
 from .hooks import MatchCheckpointHook, ReestimateBatchNormHook
 from .precision import BFloat16OptimWrapper
 from .test_loop import ChannelsLastTestLoop
@@ -12,6 +13,7 @@ __all__ = [
     'BFloat16OptimWrapper',
     'ChannelsLastTestLoop',
     'MatchCheckpointHook',
+    'PretrainedBGRInit',
     'ReestimateBatchNormHook',
     'StreamTrainLoop',
 ]

@@ -8,13 +8,16 @@ from typing import Mapping
 from torch import Tensor, nn
 
 from ..errors import UsageError
+from .preprocessing import require_same_preprocessing
 
 
 def require_checkpoint_match(model: nn.Module, checkpoint: Mapping) -> None:
-    """``require_match`` on a whole checkpoint. ``EMATeacherUDA`` checks its own as it loads."""
+    """Refuse a checkpoint of another network, or of other preprocessing."""
+    # EMATeacherUDA checks the tensors itself, as it loads them.
     if not hasattr(model, 'student'):
         weights = checkpoint.get('state_dict', checkpoint)
         require_match(model, {re.sub(r'^module\.', '', key): weights[key] for key in weights})
+    require_same_preprocessing(model, checkpoint.get('meta') or {})
 
 
 def require_match(segmentor: nn.Module, weights: Mapping[str, Tensor]) -> None:

@@ -1,6 +1,8 @@
-"""Metrics."""
+"""Metrics, and the protocols around them."""
 
-from .branch_iou_metric import BranchIoUMetric
 from .class_iou_metric import ClassIoUMetric
+from .logit_average import LogitAverageTTAModel
+from .pseudo_label_metric import PseudoLabelMetric
+from .submission import ACDCSubmission
 
-__all__ = ['BranchIoUMetric', 'ClassIoUMetric']
+__all__ = ['ACDCSubmission', 'ClassIoUMetric', 'LogitAverageTTAModel', 'PseudoLabelMetric']

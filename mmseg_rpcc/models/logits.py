@@ -42,11 +42,22 @@ def require_class_logits(segmentor: nn.Module, purpose: str) -> None:
     )
 
 
+def whole_logits(segmentor: EncoderDecoder, images: Tensor) -> Tensor:
+    """Return what a segmentor in evaluation mode predicts, as float32 at the images' size."""
+    return _run(segmentor.encode_decode, images)
+
+
 def inferred_logits(segmentor: EncoderDecoder, images: Tensor) -> Tensor:
-    """Run a segmentor as its ``test_cfg`` says, and return float32 logits at the images' size."""
-    metas = [dict(img_shape=images.shape[2:], ori_shape=images.shape[2:]) for _ in images]
-    sliding = (segmentor.test_cfg or {}).get('mode') == 'slide'
-    infer = segmentor.slide_inference if sliding else segmentor.whole_inference
+    """``whole_logits``, but window by window if the segmentor's ``test_cfg`` says so."""
+    return _run(segmentor.slide_inference if slides(segmentor) else segmentor.encode_decode, images)
+
+
+def slides(segmentor: nn.Module) -> bool:
+    return (getattr(segmentor, 'test_cfg', None) or {}).get('mode') == 'slide'
+
+
+def _run(infer: Callable[[Tensor, list[dict]], Tensor], images: Tensor) -> Tensor:
+    metas = [dict(img_shape=images.shape[2:]) for _ in images]
     return per_class(at_least_float32(infer(images, metas)))
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import inspect
+import logging
 from collections import defaultdict
 from contextlib import contextmanager
 from typing import Any, Iterator
@@ -17,11 +18,13 @@ from ..engine.precision import fastest_precision
 from ..errors import UsageError, require_choice, require_share
 from ..models import ThreeBranchSegmentor
 from ..models.logits import Logits, require_class_logits
-from .frames import is_sound, made_finite
+from .frames import fault_of, made_finite
 from .methods import METHODS, Method
 from .network import Network
 
 _PAPERS_RATE = 1e-5
+# Ten seconds of video: longer than a camera takes to start.
+_PATIENCE = 300
 
 
 class Adapter:
@@ -62,16 +65,20 @@ class Adapter:
         self.source = Network(segmentor, changing=[])
         self.device = next(segmentor.parameters()).device
         self.precision = fastest_precision(self.device) if precision == 'auto' else precision
-        self.cameras = getattr(segmentor, 'modalities', [slice(None)])
+        self.cameras = getattr(segmentor, 'cameras', dict(colour=slice(None)))
         self.resets = reset
         self.source_weight = source_weight
         self.seed = seed
-        self.frames_seen = self.frames_used = 0
         self.reset()
 
-    @torch.inference_mode(False)
     def reset(self) -> None:
         """Forget every frame, as if the adapter were new."""
+        self.frames_seen = self.frames_used = 0
+        self.last_fault: str | None = None
+        self._start()
+
+    @torch.inference_mode(False)
+    def _start(self) -> None:
         segmentor = self.source.segmentor
         self.network = Network(segmentor, self.method.trained(segmentor), self.source_weight)
         parameters = [parameter.requires_grad_() for parameter in self.network.parameters]
@@ -96,22 +103,31 @@ class Adapter:
         samples = self.source.segmentor.data_preprocessor.cast_data(batch['data_samples'])
         groups = defaultdict(list)
         for index, image in enumerate(images):
-            groups[is_sound(image, self._cameras_of(image)), image.shape].append(index)
-        for (sound, _), indices in groups.items():
+            groups[fault_of(image, self.cameras), image.shape].append(index)
+        for (fault, _), indices in groups.items():
             group = [images[index] for index in indices]
-            logits = self._adapt(group) if sound else self._predict(group)
+            logits = self._predict(group, fault) if fault else self._adapt(group)
             with torch.no_grad():
                 self.network.postprocess(logits.map(Tensor.detach), [samples[i] for i in indices])
         self.frames_seen += len(images)
+        if self.frames_seen >= _PATIENCE:
+            self.require_progress()
         return samples
 
-    def state_dict(self) -> dict[str, Tensor]:
-        """Return the adapted segmentor's weights, with the mean statistics of the frames used."""
+    def require_progress(self) -> None:
+        """Raise unless some frame has been learnt from."""
+        if not self.frames_used:
+            cause = f' The last was left out because {self.last_fault}.' if self.last_fault else ''
+            raise UsageError(f'adapted on 0 of {self.frames_seen} frames.{cause}')
+
+    def adapted(self) -> nn.Module:
+        """Return the adapted segmentor, which holds the mean statistics of the frames used."""
         if self.resets:
             raise UsageError(
                 'with reset=True nothing outlasts a batch, so there is nothing to save'
             )
-        return self.method.scored.segmentor.state_dict()
+        self.require_progress()
+        return self.method.scored.segmentor
 
     def _adapt(self, group: list[Tensor]) -> Logits:
         images = self.network.preprocess(group)
@@ -125,7 +141,7 @@ class Adapter:
             if loss is not None:
                 with torch.no_grad(), self.network.statistics.of_batch(), self._autocast():
                     logits, _ = self.method(images)
-            self.reset()
+            self._start()
         return logits
 
     def _update(self, frames: int) -> None:
@@ -138,18 +154,20 @@ class Adapter:
             self.method.after_update(frames)
             self.frames_used += frames
         else:
-            print_log('A batch gave non-finite gradients or statistics, and is left out', 'current')
+            self._leave_out('its gradients or statistics are not finite')
         for parameter in self.network.parameters:
             parameter.grad = None
 
     @torch.no_grad()
-    def _predict(self, group: list[Tensor]) -> Logits:
+    def _predict(self, group: list[Tensor], fault: str) -> Logits:
+        self._leave_out(fault)
         with self._autocast():
             return self.method.scored(self.network.preprocess([*map(made_finite, group)]))
 
-    def _cameras_of(self, image: Tensor) -> list[slice]:
-        # An image without thermal goes on to the preprocessor, which says so.
-        return [camera for camera in self.cameras if len(image[camera])]
+    def _leave_out(self, fault: str) -> None:
+        if fault != self.last_fault:
+            print_log(f'A frame is not learnt from, because {fault}', 'current', logging.WARNING)
+        self.last_fault = fault
 
     @contextmanager
     def _autocast(self) -> Iterator[None]:
@@ -159,14 +177,15 @@ class Adapter:
             yield
 
 
+ADAPTER_OPTIONS = tuple(inspect.signature(Adapter).parameters)[2:-1]
+"""Those that every method has."""
+
+
 def _build_method(method: str | type[Method], options: dict[str, Any]) -> Method:
     if isinstance(method, str):
         require_choice('the method', method, METHODS)
         method = METHODS[method]
-    known = [
-        *inspect.signature(method).parameters,
-        *list(inspect.signature(Adapter).parameters)[2:-1],
-    ]
+    known = [*inspect.signature(method).parameters, *ADAPTER_OPTIONS]
     for option in options:
         require_choice(f'each option of {method.__name__}', option, known)
     return method(**options)

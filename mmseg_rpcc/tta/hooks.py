@@ -11,11 +11,11 @@ from mmengine.model import BaseTTAModel
 from mmengine.runner import Runner
 from mmseg.registry import HOOKS
 
+from ..engine.saving import prepare_destination, save_weights
 from ..engine.unwrap import bare_model
 from ..errors import UsageError
 from .adapter import Adapter
 from .methods import Method
-from .saving import prepare_destination, save_weights
 
 
 @HOOKS.register_module()
@@ -68,16 +68,11 @@ class AdaptationHook(Hook):
         adapter = self.adapter
         del self.adapter
         counts = f'{adapter.frames_used} of {adapter.frames_seen} frames'
-        if not adapter.frames_used:
-            raise UsageError(
-                f'{type(self).__name__} adapted on {counts}: each was blank or not finite, or '
-                "gave gradients that were not. Check the pipeline's pixels, which must be on the "
-                'scale 0-255, and the checkpoint'
-            )
+        adapter.require_progress()
         runner.logger.info(f'{type(self).__name__} adapted on {counts}')
         if mode == 'test' and self.save_to is not None:
             path = Path(runner.work_dir, self.save_to)
-            save_weights(path, adapter.state_dict(), runner.test_evaluator.dataset_meta)
+            save_weights(path, adapter.adapted(), runner.test_evaluator.dataset_meta)
             runner.logger.info(f'The adapted weights are in {path}')
 
     def _build_adapter(self, runner: Runner) -> Adapter:

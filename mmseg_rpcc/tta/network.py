@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import copy
-from typing import Any, Iterable
+from functools import partial
+from typing import Any, Iterable, Sequence
 
 import torch
 from mmseg.structures import SegDataSample
@@ -11,8 +12,11 @@ from mmseg.utils import stack_batch
 from torch import Tensor, nn
 
 from ..models import ThreeBranchSegmentor
-from ..models.logits import Logits, inferred_logits
+from ..models.logits import Logits, slides, whole_logits
+from ..models.windows import slide
 from .statistics import TargetStatistics
+
+_STRIDE = 32
 
 
 class Network:
@@ -40,6 +44,12 @@ class Network:
         """Return a copy with its own changing parameters."""
         return Network(self.segmentor, self.parameters, self.statistics.source_weight)
 
+    def nearest_size(self, size: Sequence[float]) -> list[int]:
+        """Return a size near this one that any backbone takes, and that holds a sliding window."""
+        windows = [each.test_cfg['crop_size'] for each in self.segmentor.modules() if slides(each)]
+        rounded = [round(side / _STRIDE) * _STRIDE for side in size]
+        return [max(sides) for sides in zip(rounded, (_STRIDE, _STRIDE), *windows)]
+
     def preprocess(self, images: list[Tensor]) -> Tensor:
         """Normalise and stack CHW images of one size. Padding is left to each forward pass."""
         preprocessor = copy.copy(self.segmentor.data_preprocessor)
@@ -54,9 +64,9 @@ class Network:
             size, divisor = padding.get('size'), padding.get('size_divisor')
             images = stack_batch(list(images), None, size, divisor, preprocessor.pad_val)[0]
         if isinstance(self.segmentor, ThreeBranchSegmentor):
-            logits = self.segmentor.logits(images)
+            logits = self.segmentor.logits(images, _as_one_batch)
         else:
-            logits = Logits(inferred_logits(self.segmentor, images), {})
+            logits = Logits(_as_one_batch(self.segmentor, images), {})
         return logits.map(lambda each: each[..., :height, :width]) if padding else logits
 
     def postprocess(self, logits: Logits, samples: list[SegDataSample]) -> list[SegDataSample]:
@@ -71,3 +81,11 @@ class Network:
     def follow(self, leader: Network, momentum: float) -> None:
         """Move the changing parameters towards a twin's."""
         torch._foreach_lerp_(self.parameters, leader.parameters, 1 - momentum)
+
+
+def _as_one_batch(segmentor: Any, images: Tensor) -> Tensor:
+    """One after another, each sliding window would be normalised by its own statistics."""
+    predict, settings = partial(whole_logits, segmentor), segmentor.test_cfg
+    if slides(segmentor):
+        return slide(predict, images, settings['crop_size'], settings['stride'])
+    return predict(images)

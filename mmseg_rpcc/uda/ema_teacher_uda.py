@@ -15,13 +15,12 @@ from torch import Tensor, nn
 from ..datasets.target_stream import preprocess_target, stack_labels
 from ..engine.checkpoint_match import require_match
 from ..errors import UsageError, require_choice, require_share
-from ..models.ema import ramped_momentum, update_teacher
-from ..models.logits import require_class_logits
+from ..models.logits import require_class_logits, whole_logits
 from . import gradients
 from .batch import Batch
 from .batch_norm import POLICIES, apply_policy
+from .ema import ramped_momentum, update_teacher
 from .empty_run_guard import EmptyRunGuard
-from .head_logits import predicted_logits
 from .pseudo_labelers import Progress
 from .target_pass import TargetPass
 
@@ -147,7 +146,7 @@ class EMATeacherUDA(BaseModel):
         labeler = self.pseudo_labeler
         if labeler is None:
             return Batch(images, None, valid.to(images), valid), {}
-        logits = predicted_logits(self.teacher, images)
+        logits = whole_logits(self.teacher, images)
         with torch.autocast(images.device.type, enabled=False):
             label, weight, log = labeler(logits, valid, progress)
 

@@ -37,12 +37,6 @@ main_logits.register(heads.PIDHead, lambda head, output: output[1])
 main_logits.register(heads.IterativeDecodeHead, lambda head, output: output[-1])
 
 
-def predicted_logits(segmentor: EncoderDecoder, images: Tensor) -> Tensor:
-    """Return what a segmentor in evaluation mode predicts, as float32 at the images' size."""
-    metas = [dict(img_shape=images.shape[2:]) for _ in images]
-    return per_class(at_least_float32(segmentor.encode_decode(images, metas)))
-
-
 @singledispatch
 def training_logits(segmentor: EncoderDecoder, images: Tensor) -> Iterator[HeadLogits]:
     """Yield the logits of each head, weighted against the main head as on the source.

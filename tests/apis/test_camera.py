@@ -36,6 +36,9 @@ def test_every_form_of_a_frame_gives_one_result(day_checkpoint, files, tmp_path)
         [pixels],
         [pixels.astype(np.uint16) * 257],
         [colour, thermal],
+        [np.dstack([colour, thermal.astype(np.uint16) * 257])],
+        [colour, thermal.astype(np.uint16)],
+        [colour, (thermal.astype(np.uint16) * 257).astype('>u2')],
         [colour.astype(float), thermal.astype(int)],
         [colour, thermal.astype(np.uint16) * 257],
         [colour, np.dstack([thermal] * 3)],
@@ -52,6 +55,9 @@ def test_a_refused_or_non_finite_frame_leaves_the_stream_as_it_was(day_checkpoin
         ([colour], 'no thermal image beside it'),
         ([colour, colour[:50, :, 0]], 'the thermal image is 128x50'),
         ([colour.transpose(2, 0, 1), colour[..., 0]], 'height x width'),
+        ([colour / 255, colour[..., 0]], 'on the scale 0-255'),
+        ([colour, colour[..., 0] / 255], 'thermal_range'),
+        ([colour, colour[..., 0].astype(np.int16) * 100], 'thermal_range'),
         (['absent.png'], 'absent.png: No such file'),
         ([None], 'a file or a numpy array'),
     ):
@@ -63,10 +69,13 @@ def test_a_refused_or_non_finite_frame_leaves_the_stream_as_it_was(day_checkpoin
 
 def test_it_saves_but_never_over_its_checkpoint(day_checkpoint, files, tmp_path):
     stream = apis.CameraStream(NIGHT, day_checkpoint, method='XMUDA')
+    assert stream.adapter.optimizer_config['lr'] == 1e-3
     stream(files[0])
     stream.save(tmp_path / 'adapted.pth')
     reopened = apis.CameraStream(NIGHT, tmp_path / 'adapted.pth')
-    torch.testing.assert_close(reopened.adapter.state_dict(), stream.adapter.state_dict())
+    torch.testing.assert_close(
+        reopened.adapter.source.segmentor.state_dict(), stream.adapter.adapted().state_dict()
+    )
     with pytest.raises(UsageError, match='is the checkpoint being adapted'):
         stream.save(day_checkpoint)
 
@@ -78,5 +87,5 @@ def test_a_colour_model_gets_tent(config, source_checkpoint, day_checkpoint, fil
     assert (type(stream.adapter.method).__name__, stream.adapter.frames_used) == ('Tent', 1)
     with pytest.raises(UsageError, match='takes no thermal'):
         stream(files[0], files[0])
-    with pytest.raises(UsageError, match='matches nothing'):
+    with pytest.raises(UsageError, match='the checkpoint'):
         apis.CameraStream(config, day_checkpoint)

@@ -58,6 +58,14 @@ def test_a_four_channel_file_from_pillow_is_turned_upright(orientation, suffix, 
     assert np.array_equal(folder(tmp_path, {})[0]['img'], expected)
 
 
+def test_a_tiff_whose_fourth_channel_is_not_marked_as_alpha(tmp_path):
+    (tmp_path / 'rgb').mkdir()
+    Image.frombytes('RGBX', (16, 12), PIXELS[..., [2, 1, 0, 3]].tobytes()).save(
+        tmp_path / 'rgb/a.tif'
+    )
+    assert np.array_equal(folder(tmp_path, {})[0]['img'], PIXELS)
+
+
 def test_raw_counts_keep_every_level_and_can_be_stretched(tmp_path):
     files = {'rgb/a.png': COLOUR, 'ir/a.png': THERMAL.astype(np.uint16) + 21000}
     np.testing.assert_allclose(
@@ -125,6 +133,11 @@ def test_a_trim_takes_up_to_a_tenth_of_each_side():
         ({'rgb/a.png': COLOUR, 'ir/a.png': THERMAL[:6]}, [], 'ir/a.png: .* is 16x6, but'),
         ({'rgb/a.png': COLOUR, 'ir/a.png': COLOUR}, [], 'ir/a.png: .* false colour'),
         ({'rgb/a.png': COLOUR, 'ir/a.png': b'\x89PNG'}, [], 'ir/a.png: the file is truncated'),
+        (
+            {'rgb/a.png': COLOUR, 'ir/a.tif': THERMAL * np.int16(99)},
+            [],
+            'a.tif: the scale of int16',
+        ),
         ({'rgb/a.png': b''}, [], 'a.png: the file is truncated'),
         ({'rgb/a.png': PIXELS}, [dict(type='Resize', scale=8, backend='pillow')], 'transparency'),
         (

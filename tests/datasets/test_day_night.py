@@ -54,9 +54,9 @@ def test_a_list_as_people_save_it(text, tmp_path):
     ('split', 'text', 'message'),
     [
         ('mf1', b'', 'train_day, train_night'),
-        ('train', b'', 'train.txt is missing. MFNet holds'),
+        ('train', b'', 'train.txt is missing. MFNetDataset expects'),
         ('val_night', b'00001D', 'no frame of the split val_night'),
-        ('val', b'00009N', 'images/00009N.png is missing'),
+        ('val', b'00009N', 'images/00009N.png: No such file'),
         ('val_day', b'00001D,00002N', "val.txt: '00001D,00002N' is not the name"),
         ('val', '00001D'.encode('utf-16'), 'val.txt: the list is not UTF-8'),
     ],
@@ -77,7 +77,7 @@ def test_msrs(tmp_path):
     (sample,) = MSRSDataset(tmp_path, 'train_day', pipeline=PIPELINE)
     assert np.array_equal(sample['img'], PIXELS)
     (tmp_path / 'test' / 'ir' / '00003N.png').unlink()
-    with pytest.raises(UsageError, match=r'ir/00003N\.png is missing'):
+    with pytest.raises(UsageError, match=r'ir/00003N\.png: No such file'):
         MSRSDataset(tmp_path, 'test', pipeline=PIPELINE)
 
 

@@ -7,6 +7,8 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from tests.datasets.trees import write_frame
+
 LOAD = [dict(type='LoadImageFromFile')]
 GREY = np.random.default_rng(0).integers(256, size=(40, 60), dtype=np.uint8)
 IDS = GREY % 3
@@ -130,3 +132,17 @@ def test_suffixes_pair_files_as_in_mmseg(tmp_path):
     write(tmp_path / 'labels' / 'a_colour.png')
     dataset = labelled(tmp_path, img_suffix='_rgb.png', seg_map_suffix='_ids.png')
     np.testing.assert_array_equal(dataset[0]['gt_seg_map'], IDS)
+
+
+def test_a_list_narrows_the_folder(tmp_path):
+    for name in ('a.JPG', 'b.png', 'sub/a.b.png'):
+        write_frame(tmp_path / name)
+    (tmp_path / 'list.txt').write_bytes('\ufeffsub\\a.b\r\n\r\na.JPG \r\n'.encode())
+    dataset = ImageFolderDataset(tmp_path, ann_file='list.txt')
+    assert [each['img_path'] for each in dataset] == [
+        f'{tmp_path}/sub/a.b.png',
+        f'{tmp_path}/a.JPG',
+    ]
+    (tmp_path / 'list.txt').write_text('a\nc')
+    with pytest.raises(UsageError, match='c names 0 images'):
+        ImageFolderDataset(tmp_path, ann_file='list.txt')

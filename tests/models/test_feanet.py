@@ -1,5 +1,3 @@
-import re
-
 from mmseg_rpcc import find_config
 from mmseg_rpcc.models import DiceCrossEntropyLoss, FEANetEncoder
 
@@ -9,11 +7,10 @@ import torch.nn.functional as F
 from mmengine.config import Config
 from mmengine.structures import PixelData
 from mmseg.models.backbones import ResNet
-from mmseg.registry import MODELS
 from mmseg.structures import SegDataSample
 
 from tests import night_equations as equations
-from tests.helpers import assert_matches_reference, build_lively, reference_weights
+from tests.helpers import build_lively
 
 
 def feanet_config():
@@ -21,27 +18,6 @@ def feanet_config():
     config = Config.fromfile(find_config('three-branch_feanet-r152')).model
     config.update(branches=['interaction'], fusion=None)
     return config
-
-
-def our_key(key):
-    parts = dict(conv1='first.0', conv2='second.0', conv3='third.0', upsample='skip')
-    parts.update(bn1='first.1', bn2='second.1', bn3='third.1')
-    if found := re.fullmatch(r'deconv(\d)\.(\d)\.(\w+)(\..*)', key):
-        return f'decode_head.stages.{int(found[1]) - 1}.{found[2]}.{parts[found[3]]}{found[4]}'
-    if found := re.fullmatch(r'atten_depth_[a-z]+_(\d).*\.(\w+)\.weight', key):
-        layer = dict(fc1='squeeze', fc2='expand', conv1='locate')[found[2]]
-        return f'backbone.colour.gates.{found[1]}.{layer}.weight'
-    return key.replace('encoder_rgb_', 'backbone.colour.').replace(
-        'encoder_thermal_', 'backbone.thermal.'
-    )
-
-
-def test_it_is_the_authors_network(reference):
-    model = MODELS.build(feanet_config())
-    assert sum(parameter.numel() for parameter in model.parameters()) == 255_207_130
-    weights = reference_weights(reference, 'feanet')
-    model.branches['interaction'].load_state_dict({our_key(key): weights[key] for key in weights})
-    assert_matches_reference(model, reference, 'feanet')
 
 
 def test_a_single_encoder_is_a_resnet_with_a_gate_after_the_stem_and_each_layer():

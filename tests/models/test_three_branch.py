@@ -94,8 +94,10 @@ def test_stock_backbones_and_heads_train_every_parameter(name, fused):
     config = dict(parts, type='ThreeBranchSegmentor', data_preprocessor=dict(size_divisor=32))
     model = MODELS.build(dict(config, branches=['thermal', 'interaction']))
     assert ''.join(model.branches['interaction'].backbone.fusions) == fused
-    size = (400, 400) if 'lraspp' in name else (64, 64)
-    model.parse_losses(training_losses(model, size))[0].backward()
+    if 'lraspp' in name:
+        for branch in model.branches.values():
+            branch.decode_head.image_pool[0] = torch.nn.AvgPool2d(8)  # Its own needs 400 pixels.
+    model.parse_losses(training_losses(model, (64, 64)))[0].backward()
     assert [key for key, each in model.named_parameters() if each.grad is None] == []
 
 
@@ -105,6 +107,11 @@ def test_a_branch_takes_its_own_parts():
     losses = {key for key in training_losses(model) if 'loss' in key}
     assert losses == {*(f'{name}.decode.loss_ce' for name in BRANCHES), 'thermal.aux.loss_ce'}
     assert type(model.branches['colour'].decode_head).__name__ == 'RefineNetLWHead'
+
+
+def test_a_part_without_a_type_amends_the_shared_one():
+    model = MODELS.build(tiny_three_branch(thermal=dict(backbone=dict(depth=34))))
+    assert [model.branches[name].backbone.depth for name in BRANCHES[:2]] == [18, 34]
 
 
 def test_fewer_branches_load_the_whole_models_checkpoint_but_not_the_reverse():

@@ -38,7 +38,7 @@ def assert_equal(first, second):
 
 
 def changed_parameters(adapter, model):
-    adapted = adapter.state_dict()
+    adapted = adapter.adapted().state_dict()
     return {key for key, each in model.named_parameters() if not torch.equal(each, adapted[key])}
 
 
@@ -102,14 +102,15 @@ def test_labels_change_nothing_and_reach_the_metric(method, model):
     with_labels, without = Adapter(model, method, lr=0.1), Adapter(model, method, lr=0.1)
     outputs = with_labels.step(labelled)
     assert_equal([each.seg_logits.data for each in outputs], predict(without, frames(0)))
-    assert_same(with_labels.state_dict(), without.state_dict())
+    assert_same(with_labels.adapted().state_dict(), without.adapted().state_dict())
     assert_equal(outputs[1].gt_sem_seg.data, labelled['data_samples'][1].gt_sem_seg.data)
 
 
 def broken_frames():
     good = frames(9, count=1)[0].float()
     yield from (torch.full_like(good, level) for level in (0, 255, 90, torch.nan))
-    yield good % 3  # Black, with sensor noise.
+    # Black and video black, with sensor noise.
+    yield from (good % 3, 14 + good % 5, 2 + (good - 100) / 40)
     for value in (torch.nan, torch.inf, -torch.inf, 1e30):
         yield good.clone().index_put_(tuple(torch.tensor([[3], [5], [7]])), torch.tensor(value))
     for camera, level in ((slice(0, 3), 0), (3, 255)):
@@ -128,7 +129,7 @@ def test_broken_frames_change_neither_their_batch_nor_later_ones(method, model):
         outputs = predict(troubled, [first, *broken, second])
         assert_equal([outputs[0], outputs[-1]], predict(clean, [first, second]))
         assert all(each.isfinite().all() for each in outputs)
-    assert_same(troubled.state_dict(), clean.state_dict())
+    assert_same(troubled.adapted().state_dict(), clean.adapted().state_dict())
     assert troubled.frames_used == 6
 
 
@@ -137,6 +138,43 @@ def test_a_camera_that_the_model_does_not_read_may_be_black():
     (frame,) = frames(0, count=1)
     frame[:3] = 0
     predict(adapter, [frame])
+    assert adapter.frames_used == 1
+
+
+def test_raw_thermal_of_a_narrow_range_is_not_blank(model):
+    adapter, frame = Adapter(model, 'Tent'), frames(0, count=1)[0].float()
+    frame[3] = (21000 + frame[3]) / 257
+    predict(adapter, [frame])
+    assert adapter.frames_used == 1
+
+
+def test_a_stream_of_nothing_but_blank_frames_stops_with_the_cause(model):
+    adapter, blank = Adapter(model, 'Tent'), frames(0, count=150, size=(8, 8))
+    for frame in blank:
+        frame[3] = 255
+    predict(adapter, blank)
+    with pytest.raises(UsageError, match='0 of 150 frames'):
+        adapter.adapted()
+    with pytest.raises(UsageError, match='its thermal image is blank'):
+        predict(adapter, blank)
+
+
+def test_sliding_windows_share_their_statistics():
+    model, (image,) = build_lively(ordinary_models()['sliding']), frames(0, 1, (16, 40), 3)
+    image[..., 20:] //= 8
+    sliding = Adapter(model, 'BatchStatistics')
+    whole = Adapter(build_lively(tiny_segmentor()), 'BatchStatistics')
+    windows = predict(whole, [image[..., left : left + 16] for left in (0, 12, 24)])
+    torch.testing.assert_close(predict(sliding, [image])[0][..., :12], windows[0][..., :12])
+    torch.testing.assert_close(sliding.adapted().state_dict(), whole.adapted().state_dict())
+
+
+def test_cottas_views_have_sizes_that_a_strict_backbone_takes():
+    backbone = dict(type='UNet', base_channels=4)
+    head = dict(type='FCNHead', in_channels=4, channels=4, num_classes=CLASSES)
+    model = build_lively(tiny_segmentor(backbone=backbone, decode_head=head))
+    adapter = Adapter(model, 'CoTTA', threshold=1)
+    predict(adapter, frames(0, 1, (48, 80), 3))
     assert adapter.frames_used == 1
 
 
@@ -244,7 +282,7 @@ def test_it_learns_whatever_the_callers_gradient_mode(context, model):
     with context():
         adapter = Adapter(model, 'NightTTA')
         predict(adapter, frames(0))
-    assert_same(adapter.state_dict(), plain.state_dict())
+    assert_same(adapter.adapted().state_dict(), plain.adapted().state_dict())
 
 
 @every_method

@@ -121,6 +121,14 @@ def test_what_would_lose_data_or_adapt_nothing_is_refused(night, day_checkpoint,
             apis.test(cfg, day_checkpoint)
 
 
+def test_pictures_need_no_training_data(night, day_checkpoint, tmp_path):
+    cfg = night()
+    cfg.train_dataloader.dataset.data_root = 'absent'
+    cfg.default_hooks.visualization.update(draw=True, interval=1)
+    apis.test(cfg, day_checkpoint)
+    assert len(list(tmp_path.rglob('test_night_*.png'))) == 5
+
+
 def test_a_wrong_option_stops_training_before_it_starts(night, tmp_path):
     with pytest.raises(UsageError, match="got 'rate'"):
         apis.train(night(rate=1))

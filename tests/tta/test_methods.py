@@ -94,7 +94,7 @@ def test_mm_tta_scores_the_mean_of_a_fast_model_and_a_slow_one_that_follows_it()
     both = [((fast[name].softmax(1) + slow[name].softmax(1)) / 2).log() for name in BRANCHES[:2]]
     scored = torch.stack([each.seg_logits.data for each in adapter.step(batch)])
     torch.testing.assert_close(scored, equations.eef([*both, fast['interaction']]))
-    before, latest = model.state_dict(), adapter.state_dict()
+    before, latest = model.state_dict(), adapter.adapted().state_dict()
     for key, tensor in adapter.method.slow.segmentor.state_dict().items():
         if tensor.is_floating_point():
             torch.testing.assert_close(tensor, 0.99 * before[key] + 0.01 * latest[key])
@@ -102,17 +102,17 @@ def test_mm_tta_scores_the_mean_of_a_fast_model_and_a_slow_one_that_follows_it()
 
 def test_cotta_scores_and_learns_the_teacher_averaged_where_the_source_is_unsure():
     model = build_lively(tiny_segmentor())
-    batch, teacher = as_batch(frames(0, channels=3)), on_batch_statistics(model)
+    batch, teacher = as_batch(frames(0, 2, (60, 120), 3)), on_batch_statistics(model)
     images = model.data_preprocessor(batch)['inputs']
 
     def predict(network, view):
         return network.encode_decode(view, [dict(img_shape=view.shape[2:])]).softmax(1)
 
     views = []
-    for size in ((24, 32), (12, 16)):
+    for size in ((60, 120), (32, 64)):
         view = F.interpolate(images, size, mode='bilinear')
         for seen in (predict(teacher, view), predict(teacher, view.flip(3)).flip(3)):
-            views.append(F.interpolate(seen, (24, 32), mode='bilinear').detach())
+            views.append(F.interpolate(seen, (60, 120), mode='bilinear').detach())
     confidence = predict(model, images).amax(1, keepdim=True).detach()
     threshold = float(confidence.mean())
     expected = torch.where(confidence < threshold, sum(views) / 4, views[0])
@@ -123,7 +123,7 @@ def test_cotta_scores_and_learns_the_teacher_averaged_where_the_source_is_unsure
     scored = torch.stack([each.seg_logits.data for each in adapter.step(batch)])
     torch.testing.assert_close(scored.exp(), expected)
     for key, weight in teacher.named_parameters():
-        torch.testing.assert_close(adapter.state_dict()[key], weight - 0.1 * weight.grad)
+        torch.testing.assert_close(adapter.adapted().state_dict()[key], weight - 0.1 * weight.grad)
 
 
 def test_cotta_returns_one_weight_in_a_hundred_to_its_source_value():
@@ -158,5 +158,5 @@ def test_batch_statistics_blend_with_the_source_and_their_mean_is_saved(source_w
         expected = (features - mean[:, None, None]) * scale + norm.bias[:, None, None]
         torch.testing.assert_close(output, expected.float())
         means.append(count / 4 * mean)
-    saved = adapter.state_dict()['backbone.bn1.running_mean']
+    saved = adapter.adapted().state_dict()['backbone.bn1.running_mean']
     torch.testing.assert_close(saved, sum(means).float())

@@ -20,6 +20,17 @@ test_pipeline = [
     dict(type='LoadAnnotations'),
     dict(type='PackSegInputs'),
 ]
+tta_pipeline = [
+    dict(type='LoadColourThermal'),
+    dict(
+        type='TestTimeAug',
+        transforms=[
+            [dict(type='RandomFlip', prob=prob) for prob in (1.0, 0.0)],
+            [dict(type='LoadAnnotations')],
+            [dict(type='PackSegInputs')],
+        ],
+    ),
+]
 
 train_dataloader = dict(
     batch_size=5,
@@ -37,5 +48,5 @@ val_dataloader = dict(
 test_dataloader = dict(
     val_dataloader, dataset=dict(_mfnet, split='test_night', pipeline=test_pipeline)
 )
-val_evaluator = dict(type='BranchIoUMetric', subset=['car', 'person', 'bike'])
+val_evaluator = dict(type='ClassIoUMetric', subset=['car', 'person', 'bike'])
 test_evaluator = val_evaluator

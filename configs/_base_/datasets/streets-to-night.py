@@ -20,4 +20,4 @@ test_dataloader = dict(
     sampler=dict(type='DefaultSampler', shuffle=True),
     dataset=dict(_scenes, split='night', pipeline=test_pipeline),
 )
-test_evaluator = dict(type='BranchIoUMetric')
+test_evaluator = dict(type='ClassIoUMetric')

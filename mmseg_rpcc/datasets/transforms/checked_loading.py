@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from contextlib import contextmanager
-from typing import Iterator
+from typing import Any, Iterator
 
+import cv2
 import numpy as np
 from mmcv.transforms import LoadImageFromFile
 from mmseg.datasets import LoadAnnotations
@@ -24,30 +25,49 @@ class CheckedLoadImage(LoadImageFromFile):
 
 
 class CheckedLoadAnnotations(LoadAnnotations):
-    """Needs ``num_classes`` and ``ignore_index`` in the dataset's entries."""
+    """Needs ``ignore_index`` in the dataset's entries, and a ``label_map`` of every legal value.
+
+    Args:
+        from_red: The class is the first of three 16-bit channels, which Pillow cannot read.
+        resize: Fit a label of another size to its image, where that would be an error.
+    """
+
+    def __init__(self, from_red: bool = False, resize: bool = False, **kwargs: Any) -> None:
+        super().__init__(**{**kwargs, **({'imdecode_backend': 'cv2'} if from_red else {})})
+        self.from_red = from_red
+        self.resize = resize
 
     def transform(self, results: dict) -> dict:
-        path = results['seg_map_path']
+        path, ignored = results['seg_map_path'], results['ignore_index']
         with naming(path):
-            results = super().transform(results)
+            # mmseg would apply the map with a pass over the label for each value.
+            label = super().transform({**results, 'label_map': None})['gt_seg_map']
             wrapped = _values_past_a_byte(path)
-        label = results['gt_seg_map']
         if label.ndim == 3:
-            label = results['gt_seg_map'] = _grey_channel(label, path)
+            label = label[..., 2] if self.from_red else _grey_channel(label, path)
         height, width = results.get('ori_shape', label.shape)
         if label.shape != (height, width):
-            raise UsageError(
-                f'{path}: the label is {label.shape[-1]}x{label.shape[0]}, '
-                f'but its image is {width}x{height}'
-            )
-        classes, ignored = results['num_classes'], results['ignore_index']
-        strays = wrapped or np.unique(label[(label >= classes) & (label != ignored)]).tolist()
+            if not self.resize:
+                raise UsageError(
+                    f'{path}: the label is {label.shape[-1]}x{label.shape[0]}, '
+                    f'but its image is {width}x{height}'
+                )
+            label = cv2.resize(label, (width, height), interpolation=cv2.INTER_NEAREST)
+        legal = {ignored: ignored, **results['label_map']}
+        strays = wrapped or sorted(set(np.flatnonzero(histogram(label)).tolist()) - legal.keys())
         if strays:
             raise UsageError(
                 f'{path}: the label values {strays[:20]} are outside the classes '
-                f'(0-{classes - 1}, and {ignored} for ignored pixels)'
+                f'(0-{max(legal.keys() - {ignored})}, and {ignored} for ignored pixels)'
             )
+        table = np.array([legal.get(value, 0) for value in range(256)], dtype=np.uint8)
+        results['gt_seg_map'] = cv2.LUT(label, table)
         return results
+
+
+def histogram(label: np.ndarray) -> np.ndarray:
+    """Count the pixels of each of the 256 values of a label."""
+    return cv2.calcHist([label], [0], None, [256], [0, 256]).ravel().astype(np.int64)
 
 
 def is_tiff(path: str) -> bool:

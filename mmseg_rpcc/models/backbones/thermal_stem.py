@@ -15,25 +15,24 @@ def use_thermal_stem(backbone: nn.Module) -> Any:
     The backbone takes B1HW images from then on. Inside it they are a view with three equal
     channels, since some backbones read the image in a second place.
     """
-    stem = next(
-        (
-            layer
-            for layer in backbone.modules()
-            if isinstance(layer, nn.Conv2d) and layer.in_channels == 3 and layer.groups == 1
-        ),
-        None,
-    )
-    if stem is None:
-        raise UsageError(
-            f'{type(backbone).__name__} has no three-channel convolution to make a thermal stem '
-            'from: leave its in_channels at 3'
-        )
+    stem = colour_stem(backbone)
     stem.in_channels = 1
     stem.weight = nn.Parameter(_grey(stem.weight.detach()), stem.weight.requires_grad)
     stem._register_load_state_dict_pre_hook(_average_colour_kernels)
     stem.register_forward_pre_hook(_first_channel)
     backbone.register_forward_pre_hook(_three_equal_channels)
     return backbone
+
+
+def colour_stem(backbone: nn.Module) -> nn.Conv2d:
+    """Return the first convolution that reads three channels."""
+    for layer in backbone.modules():
+        if isinstance(layer, nn.Conv2d) and layer.in_channels == 3 and layer.groups == 1:
+            return layer
+    raise UsageError(
+        f'{type(backbone).__name__} has no convolution that reads a colour image: leave its '
+        'in_channels at 3'
+    )
 
 
 def _grey(kernels: Tensor) -> Tensor:

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import copy
 from types import MappingProxyType
-from typing import Any, Iterator, Mapping, Sequence
+from typing import Any, Callable, Iterator, Mapping, Sequence
 
-from mmengine.config import ConfigDict
+from mmengine.config import Config, ConfigDict
 from mmengine.model import ModuleDict
 from mmseg.models.segmentors import BaseSegmentor
 from mmseg.registry import MODELS
@@ -34,7 +34,7 @@ class ThreeBranchSegmentor(BaseSegmentor):
 
     Args:
         branches: The branches to build. A checkpoint may hold more.
-        colour, thermal, interaction: Parts that replace the shared ones in that branch.
+        colour, thermal, interaction: That branch's own parts, or its changes to shared ones.
         fusion: Joins the interaction branch's encoders at the stages that its head reads.
             ``None`` adds them.
         ensemble: Turns the branches' logits into one prediction.
@@ -67,7 +67,7 @@ class ThreeBranchSegmentor(BaseSegmentor):
             require_choice('each of model.branches', name, CHANNELS)
         own_parts = dict(colour=colour, thermal=thermal, interaction=interaction)
         self.branches = ModuleDict(
-            (name, _build_branch(name, {**parts, **(own_parts[name] or {})}, pretrained))
+            (name, _build_branch(name, _with_own(parts, own_parts[name] or {}), pretrained))
             for name in CHANNELS
             if name in names
         )
@@ -86,10 +86,11 @@ class ThreeBranchSegmentor(BaseSegmentor):
         return tuple(f'branches.{name}.' for name in CHANNELS if name not in self.branches)
 
     @property
-    def modalities(self) -> list[slice]:
+    def cameras(self) -> dict[str, slice]:
         """The channels of each camera that the model reads."""
         both = 'interaction' in self.branches
-        return [CHANNELS[name] for name in ('colour', 'thermal') if both or name in self.branches]
+        names = [name for name in ('colour', 'thermal') if both or name in self.branches]
+        return {name: CHANNELS[name] for name in names}
 
     def extract_feat(self, inputs: Tensor) -> dict[str, Any]:
         return {name: branch.extract_feat(images) for name, branch, images in self._feed(inputs)}
@@ -100,11 +101,9 @@ class ThreeBranchSegmentor(BaseSegmentor):
             losses.update(add_prefix(branch.loss(images, data_samples), name))
         return losses
 
-    def logits(self, inputs: Tensor) -> Logits:
+    def logits(self, inputs: Tensor, infer: Callable[..., Tensor] = inferred_logits) -> Logits:
         """Return the float32 logits of the ensemble and of each branch, at the inputs' size."""
-        branches = {
-            name: inferred_logits(branch, images) for name, branch, images in self._feed(inputs)
-        }
+        branches = {name: infer(branch, images) for name, branch, images in self._feed(inputs)}
         return self.combine(branches)
 
     def combine(self, branches: dict[str, Tensor]) -> Logits:
@@ -135,6 +134,16 @@ class ThreeBranchSegmentor(BaseSegmentor):
         for key in [key for key in state_dict if key.startswith(spare)]:
             del state_dict[key]
         super()._load_from_state_dict(state_dict, prefix, *args)
+
+
+def _with_own(shared: dict, own: dict) -> dict:
+    """A branch's part replaces the shared one if it has a type, and otherwise amends it."""
+    parts = Config(dict(parts=copy.deepcopy(shared)))
+    for name, part in own.items():
+        if isinstance(part, dict) and 'type' in part:
+            parts.parts.pop(name, None)
+        parts.merge_from_dict({f'parts.{name}': part})
+    return parts.parts
 
 
 def _build_branch(name: str, parts: dict, pretrained: str | None) -> nn.Module:

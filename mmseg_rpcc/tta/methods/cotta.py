@@ -77,7 +77,8 @@ class CoTTA(Method):
     def _view(self, images: Tensor, scale: float, flipped: bool) -> Logits:
         """Return the teacher's probabilities on one view, back on the images' own pixels."""
         size = images.shape[2:]
-        view = _resized(images, [max(round(side * scale), 1) for side in size], flipped)
+        scaled = size if scale == 1 else self.scored.nearest_size([side * scale for side in size])
+        view = _resized(images, scaled, flipped)
         with self.scored.statistics.of_batch():
             probabilities = self.scored(view).map(partial(torch.softmax, dim=1))
         return probabilities.map(partial(_resized, size=size, flipped=flipped))

@@ -13,8 +13,8 @@ from mmseg.registry import MODELS
 from torch import Tensor
 
 from ...errors import UsageError
-from ...models.ema import ramped_momentum
 from ...models.numerics import at_least_float32
+from ..ema import ramped_momentum
 from .base import Progress, PseudoLabeler, PseudoLabels
 
 # Calibration reads this grid of each crop: cheap to sort, and of one size on every rank.

@@ -1,14 +1,15 @@
-"""Writes adapted weights, and never over the checkpoint that they came from."""
+"""Writes a segmentor's weights, and never over the checkpoint that they came from."""
 
 from __future__ import annotations
 
 import tempfile
 from pathlib import Path
+from typing import Any
 
 import torch
-from torch import Tensor
 
 from ..errors import UsageError
+from .preprocessing import preprocessing_meta
 
 
 def prepare_destination(path: Path, source_checkpoint: str | None) -> None:
@@ -21,14 +22,11 @@ def prepare_destination(path: Path, source_checkpoint: str | None) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
 
 
-def save_weights(path: Path, weights: dict[str, Tensor], dataset_meta: dict) -> None:
+def save_weights(path: Path, segmentor: Any, dataset_meta: dict) -> None:
     """Write a checkpoint that ``tools/test.py`` and ``init_model`` open, whole or not at all."""
-    meta = dict(
-        dataset_meta={
-            key: dataset_meta[key] for key in ('classes', 'palette') if key in dataset_meta
-        }
-    )
-    state = {key: tensor.cpu().contiguous() for key, tensor in weights.items()}
+    names = {key: dataset_meta[key] for key in ('classes', 'palette') if key in dataset_meta}
+    meta = dict(preprocessing_meta(segmentor), dataset_meta=names)
+    state = {key: tensor.cpu().contiguous() for key, tensor in segmentor.state_dict().items()}
     with tempfile.TemporaryDirectory(prefix='.', dir=path.parent) as folder:
         torch.save(dict(meta=meta, state_dict=state), Path(folder, path.name))
         Path(folder, path.name).replace(path)

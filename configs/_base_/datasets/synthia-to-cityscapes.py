@@ -1,0 +1,13 @@
+_base_ = ['./street-train-600x600.py', './street-test.py']
+
+import os
+
+_root = os.getenv('RPCC_DATA', 'data')
+_source = dict(type='SynthiaDataset', data_root=os.path.join(_root, 'synthia'))
+_target = dict(type='RawCityscapesDataset', data_root=os.path.join(_root, 'cityscapes'))
+
+train_dataloader = dict(dataset=_source)
+target_dataloader = dict(dataset=_target)
+test_dataloader = dict(dataset=dict(_target, split='val'))
+# mIoU.subset is the usual figure, over the 16 classes that SYNTHIA has.
+test_evaluator = dict(without=['terrain', 'truck', 'train'])

@@ -1,0 +1,3 @@
+_base_ = '../night_tta/night-tta_three-branch-feanet-r152_mf1-night.py'
+
+custom_hooks = [dict(_base_.custom_hooks[0], branch_entropy_weight=0)]

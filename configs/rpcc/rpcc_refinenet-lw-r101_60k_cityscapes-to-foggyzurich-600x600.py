@@ -1,0 +1,8 @@
+_base_ = [
+    '../_base_/models/rpcc_refinenet-lw_r101-bgr.py',
+    '../_base_/datasets/cityscapes-to-foggyzurich.py',
+    '../_base_/schedules/rpcc_60k.py',
+    '../_base_/street_runtime.py',
+]
+model = dict(pseudo_labeler=dict(threshold=-15))
+load_from = 'work_dirs/source-only_refinenet-lw-r101_60k_cityscapes-600x600/iter_60000.pth'

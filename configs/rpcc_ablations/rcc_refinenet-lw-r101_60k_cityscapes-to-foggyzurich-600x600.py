@@ -1,0 +1,6 @@
+_base_ = '../rpcc/rpcc_refinenet-lw-r101_60k_cityscapes-to-foggyzurich-600x600.py'
+
+model = dict(
+    pseudo_labeler=None,
+    target_passes=[dict(losses=[dict(type='RCCLoss', loss_weight=0.05, reliable_only=False)])],
+)
