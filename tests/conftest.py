@@ -23,7 +23,9 @@ def _quick_runners():
     """mmengine formats each config several times, and collects garbage for each dataset."""
     gc.freeze()
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr('mmengine.config.config.FormatCode', lambda text, **_: (text, False), False)
+        patch.setattr(
+            'mmengine.config.config.FormatCode', lambda text, **_: (text, False), raising=False
+        )
         patch.setattr('yapf.yapflib.yapf_api.FormatCode', lambda text, **_: (text, False))
         yield
 
