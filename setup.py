@@ -8,5 +8,5 @@ setup(
     packages=find_packages(include=['mmseg_rpcc', 'mmseg_rpcc.*'])
     + [f'mmseg_rpcc.{folder}' for folder in config_folders],
     package_dir={'mmseg_rpcc.configs': 'configs'},
-    package_data={'mmseg_rpcc': ['py.typed']},
+    package_data={'mmseg_rpcc': ['py.typed'], 'mmseg_rpcc.configs.plans': ['*.yaml']},
 )

@@ -1,4 +1,4 @@
-"""Finds the configs that ship with the package."""
+"""Finds the configs and plans that ship with the package."""
 
 from __future__ import annotations
 
@@ -18,16 +18,25 @@ def find_config(config: str | os.PathLike[str]) -> str:
 
     A name is the file's stem, or its path below ``configs/``, with or without ``.py``.
     """
-    if os.path.isfile(config):
-        return os.path.abspath(config)
-    shipped = sorted(CONFIG_ROOT.rglob('*.py'))
+    return _find(config, '.py', 'config')
+
+
+def find_plan(plan: str | os.PathLike[str]) -> Path:
+    """The same for a plan of ``compare``."""
+    return Path(_find(plan, '.yaml', 'plan'))
+
+
+def _find(name: str | os.PathLike[str], suffix: str, kind: str) -> str:
+    if os.path.isfile(name):
+        return os.path.abspath(name)
+    shipped = sorted(CONFIG_ROOT.rglob(f'*{suffix}'))
     for path in shipped:
         relative = path.relative_to(CONFIG_ROOT)
-        if Path(config) in (relative, relative.with_suffix(''), Path(path.name), Path(path.stem)):
+        if Path(name) in (relative, relative.with_suffix(''), Path(path.name), Path(path.stem)):
             return str(path)
     names = [path.stem for path in shipped if '_base_' not in path.relative_to(CONFIG_ROOT).parts]
-    nearest = difflib.get_close_matches(Path(config).stem, names) or names
+    nearest = difflib.get_close_matches(Path(name).stem, names) or names
     raise UsageError(
-        f'{config} is neither a file nor a shipped config. Did you mean one of these?\n  '
+        f'{name} is neither a file nor a shipped {kind}. Did you mean one of these?\n  '
         + '\n  '.join(nearest)
     )

@@ -30,6 +30,11 @@ def _quick_runners():
         yield
 
 
+@pytest.fixture(autouse=True)
+def _own_cache(tmp_path_factory, monkeypatch):
+    monkeypatch.setenv('XDG_CACHE_HOME', str(tmp_path_factory.getbasetemp() / 'cache'))
+
+
 @pytest.fixture(scope='session')
 def scenes(tmp_path_factory):
     root = tmp_path_factory.mktemp('scenes')

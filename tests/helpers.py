@@ -41,9 +41,16 @@ def shrunk_config(name, work_dir):
     """A shipped config with a narrow network, small crops and one step."""
     cfg = load_config(name, dict(load_from=None, log_level='ERROR'), work_dir)
     segmentor = cfg.model.get('segmentor', cfg.model)
-    segmentor.backbone.update(depth=18, init_cfg=None, stem_channels=4, base_channels=4)
-    head = segmentor.decode_head
-    head.update(in_channels=32 if head.type == 'FEANetHead' else [4, 8, 16, 32], channels=4)
+    narrow = dict(depth=18, stem_channels=4, base_channels=4)
+    if segmentor.backbone.type == 'MiT':
+        narrow = dict(embed_dims=4, num_layers=[1] * 4, sr_ratios=[1] * 4)
+    segmentor.backbone.update(narrow, init_cfg=None)
+    if 'FeatureDistance' in str(cfg.model):
+        torch.save(MODELS.build(segmentor.backbone).state_dict(), work_dir / 'imagenet.pth')
+        segmentor.backbone.init_cfg = dict(type='Pretrained', checkpoint=f'{work_dir}/imagenet.pth')
+    segmentor.decode_head.channels = 4
+    if segmentor.type == 'HRDA':
+        segmentor.update(detail_size=(16, 16), attention_channels=4)
     if 'size' in segmentor.data_preprocessor:
         segmentor.data_preprocessor.size = (32, 32)
     if 'threshold' in (cfg.model.get('pseudo_labeler') or {}):
@@ -60,7 +67,9 @@ def shrunk_config(name, work_dir):
 
 def _shrink_sizes(config):
     if isinstance(config, dict):
-        sizes = dict(scale=(64, 48), crop_size=(32, 32), indices=2)
+        sizes = dict(
+            scale=(64, 48), crop_size=(32, 32), indices=2, top=1, bottom=2, left=1, right=1
+        )
         config.update({key: size for key, size in sizes.items() if config.get(key)})
     for part in config.values() if isinstance(config, dict) else config:
         if isinstance(part, (dict, list)):

@@ -20,12 +20,14 @@ def test_a_wheel_holds_the_configs_and_trains_by_name_outside_the_checkout(scene
         wheel.extractall(site)
 
     shipped = site / 'mmseg_rpcc' / 'configs'
-    assert {path.relative_to(shipped) for path in shipped.rglob('*.py')} == {
-        path.relative_to(CONFIG_ROOT) for path in CONFIG_ROOT.rglob('*.py')
+    assert {path.relative_to(shipped) for path in shipped.rglob('*.[py][ya]*')} == {
+        path.relative_to(CONFIG_ROOT)
+        for path in CONFIG_ROOT.rglob('*.[py][ya]*')
+        if path.suffix != '.pyc'
     }
     metadata = next(site.glob('*.dist-info/METADATA')).read_text().splitlines()
     required = [line.split()[1] for line in metadata if 'Requires-Dist' in line and ';' not in line]
-    assert required == ['huggingface_hub', 'rich', 'safetensors']
+    assert required == ['filelock', 'huggingface_hub', 'rich', 'safetensors']
 
     outside = dict(cwd=tmp_path, env=dict(os.environ, PYTHONPATH=str(site)))
     found = run_python('-c', f'import mmseg_rpcc as m; print(m.find_config({RPCC!r}))', **outside)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import argparse
 import multiprocessing
-import resource
 import statistics
 import tempfile
 import time
@@ -12,6 +11,7 @@ from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 from mmseg_rpcc import apis
+from mmseg_rpcc.apis.comparing import peak_memory
 from mmseg_rpcc.datasets.street_scenes import write_street_scenes
 from mmseg_rpcc.engine.hooks import ProgressHook
 
@@ -51,8 +51,7 @@ def measure(
     runner = apis.train(cfg, [hook])
     first = runner.message_hub.get_scalar('train/time').data[0][0]
     later = statistics.median(end - start for start, end in zip(stamps[1:], stamps[2:]))
-    host_peak = 1024 * resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    return first, later, (torch.cuda.max_memory_reserved() if GPU else host_peak) / 2**30
+    return first, later, peak_memory() / 2**30
 
 
 def main() -> None:

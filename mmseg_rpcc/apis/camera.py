@@ -8,15 +8,15 @@ from typing import Any
 
 from mmengine.config import Config
 from mmengine.dataset import pseudo_collate
-from mmseg.registry import HOOKS
 from mmseg.structures import SegDataSample
 
 from ..datasets.frame_reader import FrameReader, Picture
 from ..engine.saving import prepare_destination, save_weights
 from ..errors import UsageError
 from ..models import ThreeBranchSegmentor
-from ..tta import AdaptationHook, Adapter
+from ..tta import Adapter
 from ..tta.adapter import ADAPTER_OPTIONS
+from ..tta.hooks import adaptation_hook
 from .loading import load_model
 from .running import load_config
 
@@ -45,7 +45,8 @@ class CameraStream:
         model = load_model(cfg, self.checkpoint, device)
         self.dataset_meta = model.dataset_meta
         usual = 'NightTTA' if isinstance(model, ThreeBranchSegmentor) else 'Tent'
-        settings = _hook_options(cfg) or dict(method=usual)
+        hook = adaptation_hook(cfg)
+        settings = hook.options if hook else dict(method=usual)
         if method not in (None, settings['method']):
             shared = {key: settings[key] for key in ADAPTER_OPTIONS if key in settings}
             settings = dict(shared, method=method)
@@ -70,15 +71,6 @@ class CameraStream:
         segmentor = self.adapter.adapted()
         prepare_destination(Path(path), self.checkpoint)
         save_weights(Path(path), segmentor, self.dataset_meta)
-
-
-def _hook_options(cfg: Config) -> dict[str, Any]:
-    """Return the adapter's options from the config's adaptation hook, if it has one."""
-    for config in cfg.get('custom_hooks') or []:
-        kind = HOOKS.get(config['type']) if isinstance(config['type'], str) else config['type']
-        if kind is not None and issubclass(kind, AdaptationHook):
-            return HOOKS.build({k: v for k, v in config.items() if k != 'priority'}).options
-    return {}
 
 
 def _test_pipeline(cfg: Config) -> list[dict]:

@@ -13,7 +13,13 @@ from mmseg.registry import MODELS
 from torch import Tensor
 
 from ..converters import CONVERTERS, Converter
-from ..converters.model_folder import CONFIG, WEIGHTS, require_vacant, write_model_folder
+from ..converters.model_folder import (
+    CONFIG,
+    WEIGHTS,
+    require_vacant,
+    write_backbone_folder,
+    write_model_folder,
+)
 from ..engine.safe_load import read_from_file
 from ..errors import UsageError
 
@@ -36,17 +42,25 @@ def convert(file: str | os.PathLike[str], out: str | os.PathLike[str]) -> Conver
     weights, left_out = _split(read_from_file(file))
     converter = next((each for each in CONVERTERS if weights.keys() & set(each.MARKERS)), None)
     if converter is None:
+        kinds = '; '.join(each.NAME for each in CONVERTERS)
         raise UsageError(
-            f'{file} is not a checkpoint of {", or ".join(each.NAME for each in CONVERTERS)}. '
+            f'{file} is not a checkpoint of a known kind: {kinds}. '
             f'It holds {_named([*weights, *left_out]) or "no tensors"}'
         )
+    left_out += [
+        f'{start}*' for start in converter.UNUSED if any(key.startswith(start) for key in weights)
+    ]
+    weights = {key: weights[key] for key in weights if not key.startswith(converter.UNUSED)}
     network = converter.network(weights)
     init_default_scope('mmseg')
-    segmentor = MODELS.build(network.model)
-    segmentor.load_state_dict(_placed(weights, converter, segmentor.state_dict(), file))
-    usual = network.classes == len(network.usual_meta['classes'])
-    meta = network.usual_meta if usual else _numbered_classes(network.classes)
-    write_model_folder(folder, network.model, segmentor, meta, network.protocol if usual else None)
+    model = MODELS.build(network.model)
+    model.load_state_dict(_placed(converter.prepared(weights), converter, model.state_dict(), file))
+    if not network.classes:
+        write_backbone_folder(folder, network.model, model)
+    elif network.classes == len(network.usual_meta['classes']):
+        write_model_folder(folder, network.model, model, network.usual_meta, network.protocol)
+    else:
+        write_model_folder(folder, network.model, model, _numbered_classes(network.classes), None)
     return Conversion(converter.NAME, len(weights), left_out, folder / CONFIG, folder / WEIGHTS)
 
 

@@ -6,7 +6,7 @@ import argparse
 from typing import Sequence
 
 from ..errors import UsageError
-from . import check_data, convert, demo, test, train
+from . import check_data, compare, convert, demo, test, train
 
 _COMMANDS = {
     'demo': demo,
@@ -14,6 +14,7 @@ _COMMANDS = {
     'test': test,
     'check-data': check_data,
     'convert': convert,
+    'compare': compare,
 }
 
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import argparse
 
-from rich.console import Console
 from rich.markup import escape
 from rich.progress import Progress, TaskID
 from rich.table import Table
@@ -12,6 +11,7 @@ from rich.table import Table
 from .. import apis
 from ..apis.checking import DataReport
 from .config_arguments import add_config_arguments
+from .console import plain_console
 
 _SIZES_SHOWN = 3
 _SETS_PER_TABLE = 4
@@ -24,8 +24,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     found = _check_with_progress(args)
-    # Names and paths are the user's text, and may look like markup.
-    console = Console(markup=False, emoji=False, highlight=False)
+    console = plain_console()
     console.print(_counts(found))
     labelled = [name for name, each in found.sets.items() if each.pixels]
     for start in range(0, len(labelled), _SETS_PER_TABLE):
@@ -42,7 +41,7 @@ def run(args: argparse.Namespace) -> None:
 def _check_with_progress(args: argparse.Namespace) -> DataReport:
     cfg = apis.load_config(args.config, args.cfg_options)
     tasks: dict[str, TaskID] = {}
-    with Progress(console=Console(stderr=True, markup=False), transient=True) as progress:
+    with Progress(console=plain_console(stderr=True), transient=True) as progress:
 
         def report(name: str, done: int, total: int) -> None:
             if name not in tasks:

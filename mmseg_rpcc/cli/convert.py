@@ -1,4 +1,4 @@
-"""Turn a FIFO, DAEN or FEANet checkpoint into a model folder."""
+"""Turn a checkpoint of FIFO, DAEN, FEANet, DAFormer, HRDA, MIC or MiT into a model folder."""
 
 import argparse
 
@@ -12,7 +12,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     done = apis.convert(args.file, args.out)
-    print(f'{args.file} is {done.network}, and all {done.tensors} of its tensors are placed.')
+    print(f'{args.file} holds {done.network}, and all {done.tensors} of its tensors are placed.')
     if done.left_out:
         print(f'Left out, as no prediction depends on them: {", ".join(done.left_out)}')
     print(f'Config:  {done.config}\nWeights: {done.checkpoint}')

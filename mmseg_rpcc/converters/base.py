@@ -17,10 +17,11 @@ class Network(NamedTuple):
     """What a checkpoint holds."""
 
     model: ConfigDict
-    classes: int
-    usual_meta: dict
+    classes: int = 0
+    """0 for a backbone alone."""
+    usual_meta: dict = {}
     """The classes and palette of the dataset that its authors train on."""
-    protocol: str
+    protocol: str = ''
     """The shipped config of the test sets, if it has those classes."""
 
 
@@ -30,6 +31,12 @@ class Converter:
     """Keys that no other kind has. One is enough, so that a damaged file is still known."""
     RULES: tuple[tuple[str, Any], ...]
     """Patterns for the start of a key, and replacements as in ``re.sub``. The first counts."""
+    UNUSED: tuple[str, ...] = ()
+    """Starts of the keys that no prediction depends on."""
+
+    def prepared(self, weights: Mapping[str, Tensor]) -> dict[str, Tensor]:
+        """Return the tensors in our shapes, under their keys."""
+        return dict(weights)
 
     def network(self, weights: Mapping[str, Tensor]) -> Network:
         raise NotImplementedError
@@ -48,13 +55,17 @@ def shipped_model(name: str) -> ConfigDict:
     return model
 
 
+def block_count(keys: Iterable[str], layer: str) -> int:
+    found = (re.match(rf'{re.escape(layer)}\.(\d+)\.', key) for key in keys)
+    return max((int(each[1]) + 1 for each in found if each), default=0)
+
+
 def resnet_depth(keys: Iterable[str], third_layer: str) -> int:
     """Return the shallowest bottleneck ResNet that has every block of this layer."""
-    found = (re.match(rf'{third_layer}\.(\d+)\.', key) for key in keys)
-    blocks = max((int(each[1]) + 1 for each in found if each), default=0)
+    blocks = block_count(keys, third_layer)
     return next((depth for most, depth in _DEPTH_BY_BLOCKS.items() if blocks <= most), 152)
 
 
-def class_count(weights: Mapping[str, Tensor], key: str, usual: int) -> int:
-    """Return the length of the classifier's tensor. The accounting reports a missing one."""
+def length_of(weights: Mapping[str, Tensor], key: str, usual: int) -> int:
+    """Return a tensor's first dimension. The accounting reports a missing one."""
     return len(weights[key]) if key in weights and weights[key].dim() else usual

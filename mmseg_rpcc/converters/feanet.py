@@ -8,7 +8,7 @@ from typing import Mapping
 from torch import Tensor
 
 from ..datasets import MFNetDataset
-from .base import Converter, Network, class_count, resnet_depth, shipped_model
+from .base import Converter, Network, length_of, resnet_depth, shipped_model
 
 _BRANCH = 'branches.interaction'
 _GATE_LAYERS = dict(fc1='squeeze', fc2='expand', conv1='locate')
@@ -47,5 +47,5 @@ class FEANetConverter(Converter):
         model = shipped_model('three-branch_feanet-r152')
         model.update(branches=['interaction'], fusion=None)
         model.backbone.depth = resnet_depth(weights, 'encoder_rgb_layer3')
-        classes = model.decode_head.num_classes = class_count(weights, 'deconv5.1.bn3.bias', 9)
+        classes = model.decode_head.num_classes = length_of(weights, 'deconv5.1.bn3.bias', 9)
         return Network(model, classes, MFNetDataset.METAINFO, 'mf1')

@@ -42,3 +42,11 @@ def write_model_folder(
     folder.mkdir(parents=True, exist_ok=True)
     save_weights(folder / WEIGHTS, segmentor, dataset_meta)
     (folder / CONFIG).write_text(f'_base_ = [\n{bases}]\n{Config(settings).pretty_text}')
+
+
+def write_backbone_folder(folder: Path, config: dict, backbone: Any) -> None:
+    """Save a backbone, and a config whose ``backbone`` starts from it."""
+    folder.mkdir(parents=True, exist_ok=True)
+    save_weights(folder / WEIGHTS, backbone, {})
+    start = dict(type='Pretrained', checkpoint=str(folder.resolve() / WEIGHTS))
+    Config(dict(backbone=dict(config, init_cfg=start))).dump(folder / CONFIG)

@@ -8,7 +8,7 @@ from typing import Callable, Mapping
 from mmseg.datasets import CityscapesDataset
 from torch import Tensor
 
-from .base import Converter, Network, class_count, resnet_depth, shipped_model
+from .base import Converter, Network, length_of, resnet_depth, shipped_model
 
 
 def _level(layer: str) -> Callable[[re.Match], str]:
@@ -34,5 +34,5 @@ class RefineNetLWConverter(Converter):
     def network(self, weights: Mapping[str, Tensor]) -> Network:
         model = shipped_model('refinenet-lw_r101-bgr')
         model.backbone.depth = resnet_depth(weights, 'layer3')
-        classes = model.decode_head.num_classes = class_count(weights, 'clf_conv.weight', 19)
+        classes = model.decode_head.num_classes = length_of(weights, 'clf_conv.weight', 19)
         return Network(model, classes, CityscapesDataset.METAINFO, 'fog-benchmarks')

@@ -7,11 +7,12 @@ from .image_folder import ImageFolderDataset
 from .kp import KPDataset
 from .mfnet import MFNetDataset, MSRSDataset
 from .multi_set import MultiSetDataset
+from .rare_classes import RareClassDataset
 from .real_fog import FoggyDrivingDataset, FoggyZurichDataset
 from .rendered import GTA5Dataset, SynthiaDataset
 from .stream import Stream
 from .street_scenes import StreetScenesDataset
-from .target_stream import UNLABELLED, TargetStream, preprocess_target
+from .target_stream import UNLABELLED, IgnoreMargins, TargetStream, preprocess_target
 from .thermal_scenes import ThermalScenesDataset
 from .transforms import ColourOnly, LoadColourThermal, RandomTrim, RenderFog
 
@@ -25,6 +26,7 @@ __all__ = [
     'FoggyDrivingDataset',
     'FoggyZurichDataset',
     'GTA5Dataset',
+    'IgnoreMargins',
     'ImageFolderDataset',
     'KPDataset',
     'LoadColourThermal',
@@ -32,6 +34,7 @@ __all__ = [
     'MSRSDataset',
     'MultiSetDataset',
     'RandomTrim',
+    'RareClassDataset',
     'RawCityscapesDataset',
     'RenderFog',
     'Stream',

@@ -8,6 +8,7 @@ from typing import Iterator
 import numpy as np
 import torch
 from mmcv.transforms import BaseTransform
+from mmseg.registry import TRANSFORMS
 from torch import Tensor, nn
 
 from ..errors import UsageError
@@ -16,6 +17,8 @@ from .stream import Stream
 
 UNLABELLED = 254
 """The label of every real pixel of a target image. Any other value is padding."""
+_MARGIN = 253
+"""A real pixel too, but one whose pseudo-label is never used."""
 
 
 class MarkUnlabelled(BaseTransform):
@@ -24,6 +27,29 @@ class MarkUnlabelled(BaseTransform):
     def transform(self, results: dict) -> dict:
         results['gt_seg_map'] = np.full(results['img'].shape[:2], UNLABELLED, dtype=np.uint8)
         results['seg_fields'] = ['gt_seg_map']
+        return results
+
+
+@TRANSFORMS.register_module()
+class IgnoreMargins(BaseTransform):
+    """Give the target's pseudo-labels no weight near the borders of the image as it is here.
+
+    Before a crop, these are the whole frame's borders, where the bonnet and rectification lie.
+    """
+
+    def __init__(self, top: int = 0, bottom: int = 0, left: int = 0, right: int = 0) -> None:
+        self.top, self.bottom, self.left, self.right = top, bottom, left, right
+
+    def transform(self, results: dict) -> dict:
+        label = results['gt_seg_map']
+        if not (label >= _MARGIN).all():
+            raise UsageError("IgnoreMargins belongs in target_dataloader's pipeline only")
+        height, width = label.shape
+        if self.top + self.bottom >= height or self.left + self.right >= width:
+            raise UsageError(f'IgnoreMargins leaves nothing of an image of {width}x{height}')
+        rows, columns = slice(self.top, height - self.bottom), slice(self.left, width - self.right)
+        results['gt_seg_map'] = np.where(label == UNLABELLED, np.uint8(_MARGIN), label)
+        results['gt_seg_map'][rows, columns] = label[rows, columns]
         return results
 
 
@@ -40,8 +66,8 @@ class TargetStream(Stream):
             yield dict(batch, crop_size=self.crop_size)
 
 
-def preprocess_target(preprocessor: nn.Module, batch: dict) -> tuple[Tensor, Tensor]:
-    """Return BCHW images, and a BHW mask that is false on padding.
+def preprocess_target(preprocessor: nn.Module, batch: dict) -> tuple[Tensor, Tensor, Tensor]:
+    """Return BCHW images, a BHW mask that is false on padding, and one also false on margins.
 
     The batch is padded to the target's own crop. The preprocessor's size is the source's: too
     small a one cannot stack mixed sizes, and too large a one would dilute the target's losses.
@@ -51,7 +77,8 @@ def preprocess_target(preprocessor: nn.Module, batch: dict) -> tuple[Tensor, Ten
         sizes = [batch['crop_size'], *(image.shape[-2:] for image in batch['inputs'])]
         preprocessor.size = np.max(sizes, axis=0).tolist()
     data = preprocessor(dict(inputs=batch['inputs'], data_samples=batch['data_samples']), True)
-    return data['inputs'], stack_labels(data) == UNLABELLED
+    label = stack_labels(data)
+    return data['inputs'], (label == UNLABELLED) | (label == _MARGIN), label == UNLABELLED
 
 
 def stack_labels(data: dict) -> Tensor:

@@ -3,6 +3,7 @@
 from . import checkpoint_sources
 from .bgr_weights import PretrainedBGRInit
 from .hooks import MatchCheckpointHook, ReestimateBatchNormHook
+from .norm_decay import NoNormDecayConstructor
 from .precision import BFloat16OptimWrapper
 from .test_loop import ChannelsLastTestLoop
 from .train_loop import StreamTrainLoop
@@ -13,6 +14,7 @@ __all__ = [
     'BFloat16OptimWrapper',
     'ChannelsLastTestLoop',
     'MatchCheckpointHook',
+    'NoNormDecayConstructor',
     'PretrainedBGRInit',
     'ReestimateBatchNormHook',
     'StreamTrainLoop',

@@ -20,13 +20,19 @@ def require_checkpoint_match(model: nn.Module, checkpoint: Mapping) -> None:
     require_same_preprocessing(model, checkpoint.get('meta') or {})
 
 
-def require_match(segmentor: nn.Module, weights: Mapping[str, Tensor]) -> None:
+def require_match(
+    segmentor: nn.Module, weights: Mapping[str, Tensor], as_start: bool = False
+) -> None:
     """Raise unless ``weights`` holds exactly the segmentor's tensors, in their shapes.
 
     Auxiliary heads may be missing or spare, since no prediction depends on them. So may
-    whatever the segmentor lists in ``spare_prefixes``.
+    whatever the segmentor lists in ``spare_prefixes``. Weights given ``as_start`` of adaptation may
+    lack all that it lists in ``fresh_prefixes``.
     """
     own = segmentor.state_dict()
+    fresh = getattr(segmentor, 'fresh_prefixes', ()) if as_start else ()
+    if not any(key.startswith(fresh) for key in weights):
+        own = {key: own[key] for key in own if not key.startswith(fresh)}
     spare = getattr(segmentor, 'spare_prefixes', ())
     weights = {key: weights[key] for key in weights if not key.startswith(spare)}
     if not own.keys() & weights.keys():

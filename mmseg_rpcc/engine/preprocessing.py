@@ -13,8 +13,8 @@ _KEY = 'preprocessing'
 
 def preprocessing_meta(model: Any) -> dict[str, dict]:
     """Return what a checkpoint's ``meta`` should record of the model's preprocessor."""
-    preprocessor = model.data_preprocessor
-    if not hasattr(preprocessor, 'channel_conversion'):
+    preprocessor = getattr(model, 'data_preprocessor', None)
+    if preprocessor is None or not hasattr(preprocessor, 'channel_conversion'):
         return {}
     record: dict[str, Any] = {'bgr_to_rgb': bool(preprocessor.channel_conversion)}
     for name in ('mean', 'std'):

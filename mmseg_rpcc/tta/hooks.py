@@ -6,6 +6,7 @@ import os
 from pathlib import Path
 from typing import Any
 
+from mmengine.config import Config
 from mmengine.hooks import Hook
 from mmengine.model import BaseTTAModel
 from mmengine.runner import Runner
@@ -121,3 +122,12 @@ class XMUDAPLHook(AdaptationHook):
 @HOOKS.register_module()
 class MMTTAHook(AdaptationHook):
     method = 'MMTTA'
+
+
+def adaptation_hook(cfg: Config) -> AdaptationHook | None:
+    """Build the config's adaptation hook, if it has one."""
+    for config in cfg.get('custom_hooks') or []:
+        kind = HOOKS.get(config['type']) if isinstance(config['type'], str) else config['type']
+        if kind is not None and issubclass(kind, AdaptationHook):
+            return HOOKS.build({key: value for key, value in config.items() if key != 'priority'})
+    return None

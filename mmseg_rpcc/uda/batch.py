@@ -4,7 +4,10 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
+import torch
 from torch import Tensor
+
+from ..errors import UsageError
 
 
 class Batch(NamedTuple):
@@ -26,3 +29,21 @@ class Batch(NamedTuple):
         )
         label = None if self.label is None else self.label[..., rows, columns]
         return Batch(images, label, weight, valid)
+
+    def cycled(self, count: int) -> Batch:
+        """Return the first ``count`` items, starting over if there are fewer."""
+        if count == len(self.images):
+            return self
+        items = torch.arange(count, device=self.images.device) % len(self.images)
+        label = None if self.label is None else self.label[items]
+        return Batch(self.images[items], label, self.weight[items], self.valid[items])
+
+
+def require_mixable(view: str, source: Batch, target: Batch) -> None:
+    if target.label is None:
+        raise UsageError(f'{view} needs labels, so model.pseudo_labeler must be set')
+    if source.images.shape[2:] != target.images.shape[2:]:
+        raise UsageError(
+            f'{view} needs source and target crops of one size, but they are '
+            f'{list(source.images.shape[2:])} and {list(target.images.shape[2:])}'
+        )

@@ -12,6 +12,7 @@ from mmseg.registry import MODELS
 from mmseg.utils import add_prefix
 from torch import Tensor, nn
 
+from ..datasets.pipelines import type_name
 from ..datasets.target_stream import preprocess_target, stack_labels
 from ..engine.checkpoint_match import require_match
 from ..errors import UsageError, require_choice, require_share
@@ -22,6 +23,7 @@ from .batch_norm import POLICIES, apply_policy
 from .ema import ramped_momentum, update_teacher
 from .empty_run_guard import EmptyRunGuard
 from .pseudo_labelers import Progress
+from .source_pass import SourcePass
 from .target_pass import TargetPass
 
 _NETWORKS = ('student', 'teacher')
@@ -45,6 +47,7 @@ class EMATeacherUDA(BaseModel):
         scored: The network that predicts: ``student`` or ``teacher``.
         patience: Stop if this many iterations keep under 1% of the pixels; ``None`` never does.
         data_preprocessor: The runner's default, used only if the segmentor has none.
+        source_passes: The student's passes on the source, each ``dict(views=, features=)``.
     """
 
     optimizer_steps: Tensor
@@ -52,13 +55,14 @@ class EMATeacherUDA(BaseModel):
     def __init__(
         self,
         segmentor: dict,
-        target_passes: Sequence[dict],
+        target_passes: Sequence[dict] = (),
         pseudo_labeler: dict | None = None,
         momentum: float = 0.999,
         batch_norm: str = 'both',
         scored: str = 'student',
         patience: int | None = 20,
         data_preprocessor: dict | None = None,
+        source_passes: Sequence[dict] = ({},),
         **stray: Any,
     ) -> None:
         segmentor = copy.deepcopy(segmentor)
@@ -70,7 +74,9 @@ class EMATeacherUDA(BaseModel):
         require_choice('model.batch_norm', batch_norm, POLICIES)
         require_choice('model.scored', scored, _NETWORKS)
         require_share('model.momentum', momentum)
-        if not target_passes:
+        if not source_passes:
+            raise UsageError('model.source_passes needs at least one pass; the plain one is dict()')
+        if not target_passes and (pseudo_labeler or not any(map(_reads_target, source_passes))):
             raise UsageError('with no model.target_passes, nothing would be adapted')
 
         student = MODELS.build(segmentor)
@@ -78,10 +84,12 @@ class EMATeacherUDA(BaseModel):
         super().__init__(data_preprocessor=student.data_preprocessor)
         self.student = student
         self.teacher = copy.deepcopy(student).requires_grad_(False)
+        self.source_passes = nn.ModuleList(SourcePass(**config) for config in source_passes)
         self.target_passes = nn.ModuleList(TargetPass(**config) for config in target_passes)
         self.pseudo_labeler = None if pseudo_labeler is None else MODELS.build(pseudo_labeler)
         if pseudo_labeler is None and any(each.needs_labels for each in self.target_passes):
             raise UsageError('a target loss needs labels, so model.pseudo_labeler must be set')
+        self._tell_parts('attach')
         self.guard = EmptyRunGuard(patience)
         self.momentum = momentum
         self.batch_norm = batch_norm
@@ -120,6 +128,7 @@ class EMATeacherUDA(BaseModel):
     def init_weights(self) -> None:
         self.student.init_weights()
         self.teacher.load_state_dict(self.student.state_dict())
+        self._tell_parts('initialise')
 
     def train_step(self, data: dict, optim_wrapper: OptimWrapper) -> dict[str, Tensor | float]:
         """Run one iteration on a batch from ``StreamTrainLoop``, and return what to log."""
@@ -133,19 +142,20 @@ class EMATeacherUDA(BaseModel):
             target, selection_log = self._label_target(data['target'], progress)
 
         log: dict[str, Any] = {'loss': 0.0}
-        for index, losses in enumerate(self._passes(source, target, optim_wrapper)):
+        passes = len(self.source_passes) + len(self.target_passes)
+        for index, losses in enumerate(self._passes(source, target, optim_wrapper), 1):
             loss, values = self.parse_losses(losses)
-            gradients.backward(optim_wrapper, loss, last=index == len(self.target_passes))
+            gradients.backward(optim_wrapper, loss, last=index == passes)
             log.update({k: v.detach() for k, v in values.items()}, loss=log['loss'] + loss.detach())
         gradients.step_if_due(optim_wrapper, self.student, self._update_teacher)
         return {**log, **selection_log}
 
     @torch.no_grad()
     def _label_target(self, data: dict, progress: Progress) -> tuple[Batch, dict[str, Any]]:
-        images, valid = preprocess_target(self.data_preprocessor, data)
+        images, valid, trusted = preprocess_target(self.data_preprocessor, data)
         labeler = self.pseudo_labeler
         if labeler is None:
-            return Batch(images, None, valid.to(images), valid), {}
+            return Batch(images, None, trusted.to(images), valid), {}
         logits = whole_logits(self.teacher, images)
         with torch.autocast(images.device.type, enabled=False):
             label, weight, log = labeler(logits, valid, progress)
@@ -155,23 +165,29 @@ class EMATeacherUDA(BaseModel):
                 return labeler.advice(logits, valid)
             return "The teacher's logits are not finite: training diverged. Lower the rate."
 
-        weight = weight * valid
+        weight = weight * trusted
         kept_share = self.guard(weight, valid, progress, advice)
         return Batch(images, label, weight, valid), {'kept_share': kept_share, **log}
 
     def _passes(self, source: dict, target: Batch, optim_wrapper: OptimWrapper) -> Iterator[dict]:
         """Yield each pass's losses, outside autocast and before the next forward pass starts."""
-        with optim_wrapper.optim_context(self):
-            losses = self.student(**source, mode='loss')
-        yield losses
-
         label = stack_labels(source)
         labelled = label != getattr(self.data_preprocessor, 'seg_pad_val', 255)
         source_batch = Batch(source['inputs'], label, labelled.to(target.weight), labelled)
+        for index, source_pass in enumerate(self.source_passes):
+            with optim_wrapper.optim_context(self):
+                losses = source_pass(self.student, source_batch, target, source['data_samples'])
+            yield add_prefix(losses, f'source_{index}') if index else losses
         for index, target_pass in enumerate(self.target_passes):
             with optim_wrapper.optim_context(self):
                 losses = target_pass(self.student, target, source_batch)
             yield add_prefix(losses, f'target_{index}' if index else 'target')
+
+    def _tell_parts(self, event: str) -> None:
+        """Call ``attach(student)`` or ``initialise(student)`` on the parts that have it."""
+        for part in [*self.source_passes.modules(), *self.target_passes.modules()]:
+            if hasattr(part, event):
+                getattr(part, event)(self.student)
 
     def _update_teacher(self) -> None:
         self.optimizer_steps += 1
@@ -185,7 +201,7 @@ class EMATeacherUDA(BaseModel):
                 require_match(self.student, _below(state_dict, f'{prefix}{network}.'))
         else:
             weights = _below(state_dict, prefix)
-            require_match(self.student, weights)
+            require_match(self.student, weights, as_start=True)
             for key in weights:
                 del state_dict[prefix + key]
             for key, tensor in self.state_dict().items():
@@ -194,6 +210,13 @@ class EMATeacherUDA(BaseModel):
                     weights.get(name, tensor) if owner in _NETWORKS else tensor
                 )
         super()._load_from_state_dict(state_dict, prefix, *args)
+
+
+def _reads_target(source_pass: dict) -> bool:
+    features = source_pass.get('features', ())
+    return bool(source_pass.get('views')) or any(
+        type_name(each) != 'FeatureDistance' for each in features
+    )
 
 
 def _below(state_dict: dict, prefix: str) -> dict[str, Tensor]:

@@ -13,6 +13,7 @@ from mmseg.models import decode_heads as heads
 from mmseg.models.segmentors import EncoderDecoder
 from torch import Tensor, nn
 
+from ..models import HRDA
 from ..models.logits import per_class
 from ..models.numerics import at_least_float32
 
@@ -65,6 +66,13 @@ def training_logits(segmentor: EncoderDecoder, images: Tensor) -> Iterator[HeadL
             logits, images.shape[2:], mode='bilinear', align_corners=head.align_corners
         )
         yield HeadLogits(name, per_class(logits), _source_weight(head) / main_weight)
+
+
+@training_logits.register(HRDA)
+def _(segmentor: HRDA, images: Tensor) -> Iterator[HeadLogits]:
+    fused, detail, window = segmentor.training_outputs(images)
+    yield HeadLogits('decode', per_class(fused), 1 - segmentor.detail_loss_weight)
+    yield HeadLogits('detail', per_class(detail), segmentor.detail_loss_weight, window)
 
 
 def _named(head: nn.Module | None, name: str) -> dict[str, Any]:

@@ -1,5 +1,6 @@
-"""Pictures of predictions."""
+"""Pictures of predictions and scores."""
 
 from .comparison import save_comparison
+from .scores import save_scores
 
-__all__ = ['save_comparison']
+__all__ = ['save_comparison', 'save_scores']

@@ -1,4 +1,5 @@
 import argparse
+import re
 
 from mmseg_rpcc import UsageError, apis
 from mmseg_rpcc.cli import main
@@ -11,7 +12,15 @@ from mmseg.apis import inference_model, init_model
 from mmseg.models.backbones import ResNet
 from mmseg.registry import MODELS
 
-from tests.helpers import PAPER, assert_matches_reference, reference_weights, shrunk_config
+from tests.helpers import (
+    PAPER,
+    assert_matches_reference,
+    assert_same,
+    reference_weights,
+    shrunk_config,
+)
+
+IMAGENET = [(30 - 123.675) / 58.395, (20 - 116.28) / 57.12, (10 - 103.53) / 57.375]
 
 
 def fifo_weights(classes=19):
@@ -63,6 +72,8 @@ def fifo(tmp_path_factory):
             'bicycle',
             [10 - 104.00699, 20 - 116.66877, 30 - 122.67891],
         ),
+        ('daformer', 85_155_283, 'bicycle', IMAGENET),
+        ('hrda', 85_685_990, 'bicycle', IMAGENET),
         ('feanet', 255_207_130, 'bump', [30 / 255, 20 / 255, 10 / 255, 40 / 255]),
     ],
 )
@@ -75,11 +86,34 @@ def test_a_converted_model_is_the_authors(
     for path in tmp_path.rglob('*.pth'):
         path.unlink()
     assert sum(parameter.numel() for parameter in model.parameters()) == parameters
+    if name == 'hrda':
+        assert (model.detail_size, model.test_cfg.mode) == ((512, 512), 'slide')
+        model.detail_size = (96, 96)  # The fixture's.
     assert_matches_reference(model, reference, name)
     assert model.dataset_meta['classes'][-1] == last_class
     bgr = torch.tensor([10, 20, 30, 40][: len(preprocessed)]).view(-1, 1, 1)
     inputs = model.data_preprocessor(dict(inputs=[bgr]))['inputs']
     assert inputs.flatten().tolist() == pytest.approx(preprocessed)
+
+
+def test_mits_imagenet_weights_and_an_unstripped_checkpoint(reference, downloads, tmp_path):
+    weights = reference_weights(reference, 'daformer')
+    # Two blocks in each stage make a MiT-B1.
+    weights = {key: weights[key] for key in weights if not re.search(r'block\d\.(?![01]\.)', key)}
+    spare = {'ema_model.backbone.norm1.bias': torch.ones(1), 'imnet_model.x': torch.ones(1)}
+    torch.save(dict(state_dict={**weights, **spare}, meta=dict(iter=4)), tmp_path / 'whole.pth')
+    start = 'model.backbone.'
+    imagenet = {key[len(start) :]: weights[key] for key in weights if key.startswith(start)}
+    torch.save({**imagenet, 'head.weight': torch.ones(1000, 512)}, tmp_path / 'mit.pth')
+
+    whole = apis.convert(tmp_path / 'whole.pth', tmp_path / 'whole')
+    backbone = apis.convert(tmp_path / 'mit.pth', tmp_path / "mit's")
+    assert (whole.left_out, backbone.left_out) == (['ema_model.*', 'imnet_model.*'], ['head.*'])
+    mit = MODELS.build(apis.load_config(backbone.config).backbone)
+    mit.init_weights()
+    assert_same(mit.state_dict(), opened(tmp_path / 'whole').backbone.state_dict())
+    resize = apis.load_config(whole.config).test_dataloader.dataset.pipeline[1]
+    assert resize.scale == (1024, 540)
 
 
 def test_a_folder_predicts_and_is_scored_under_the_papers_protocol(fifo, downloads, tmp_path):

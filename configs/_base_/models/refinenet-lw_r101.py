@@ -1,5 +1,5 @@
 model = dict(
-    type='EncoderDecoder',
+    type='AutoEncoderDecoder',
     data_preprocessor=dict(
         type='SegDataPreProcessor',
         mean=[123.675, 116.28, 103.53],
@@ -14,7 +14,7 @@ model = dict(
     ),
     decode_head=dict(
         type='RefineNetLWHead',
-        in_channels=[256, 512, 1024, 2048],
+        in_channels='auto',
         channels=256,
         num_classes=19,
         loss_decode=dict(type='CrossEntropyLoss', avg_non_ignore=True),

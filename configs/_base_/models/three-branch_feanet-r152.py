@@ -15,7 +15,7 @@ model = dict(
     ),
     decode_head=dict(
         type='FEANetHead',
-        in_channels=2048,
+        in_channels='auto',
         num_classes=9,
         loss_decode=dict(type='DiceCrossEntropyLoss'),
     ),

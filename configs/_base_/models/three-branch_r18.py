@@ -12,5 +12,5 @@ model = dict(
         out_indices=[0, 1, 2, 3],
         init_cfg=dict(checkpoint='hf://timm/resnet18.tv_in1k'),
     ),
-    decode_head=dict(type='RefineNetLWHead', in_channels=[64, 128, 256, 512], channels=64),
+    decode_head=dict(type='RefineNetLWHead', channels=64),
 )

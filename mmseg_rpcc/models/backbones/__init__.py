@@ -1,3 +1,4 @@
 from .feanet_encoder import FEANetEncoder
+from .mit import MiT
 
-__all__ = ['FEANetEncoder']
+__all__ = ['FEANetEncoder', 'MiT']

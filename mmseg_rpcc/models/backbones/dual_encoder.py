@@ -9,15 +9,15 @@ from mmengine.model import BaseModule
 from mmseg.registry import MODELS
 from torch import Tensor, nn
 
-from ...errors import UsageError
 from .feanet_encoder import FEANetEncoder
+from .probe import stage_widths
 from .thermal_stem import use_thermal_stem
-
-_PROBE_SIZE = (64, 64)
 
 
 class DualEncoder(BaseModule):
     """Two copies of a backbone on B4HW images. Each output stage is the sum of their features."""
+
+    image_channels = 4
 
     def __init__(self, backbone: dict) -> None:
         super().__init__()
@@ -25,7 +25,7 @@ class DualEncoder(BaseModule):
         self.thermal = use_thermal_stem(MODELS.build(backbone))
         if isinstance(self.colour, FEANetEncoder):
             del self.thermal.gates  # One set serves both modalities.
-        self.widths = _stage_widths(self.colour)
+        self.widths = stage_widths(self.colour)
         self.fusions = nn.ModuleDict()
 
     def fuse(self, stages: Iterable[int], fusion: dict) -> None:
@@ -43,17 +43,3 @@ class DualEncoder(BaseModule):
             self.fusions[str(stage)](*pair) if str(stage) in self.fusions else torch.add(*pair)
             for stage, pair in enumerate(pairs)
         ]
-
-
-@torch.no_grad()
-def _stage_widths(backbone: nn.Module) -> list[int]:
-    """Run a blank image through, since backbones do not state their widths in any one way."""
-    backbone.eval()
-    stages = backbone(torch.zeros(1, 3, *getattr(backbone, 'img_size', _PROBE_SIZE)))
-    backbone.train()
-    if isinstance(stages, Tensor) or not all(isinstance(stage, Tensor) for stage in stages):
-        raise UsageError(
-            f'{type(backbone).__name__} does not return a list of feature maps, so two of it '
-            'cannot be fused: give model.interaction another backbone and head'
-        )
-    return [stage.shape[1] for stage in stages]

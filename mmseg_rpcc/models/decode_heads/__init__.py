@@ -1,4 +1,5 @@
+from .daformer_head import DAFormerHead
 from .feanet_head import FEANetHead
 from .refinenet_lw_head import RefineNetLWHead
 
-__all__ = ['FEANetHead', 'RefineNetLWHead']
+__all__ = ['DAFormerHead', 'FEANetHead', 'RefineNetLWHead']

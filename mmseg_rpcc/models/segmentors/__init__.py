@@ -1,3 +1,5 @@
+from .auto_sized import AutoEncoderDecoder
+from .hrda import HRDA
 from .three_branch import ThreeBranchSegmentor
 
-__all__ = ['ThreeBranchSegmentor']
+__all__ = ['HRDA', 'AutoEncoderDecoder', 'ThreeBranchSegmentor']

@@ -16,8 +16,10 @@ from torch import Tensor, nn
 
 from ...errors import UsageError, require_choice
 from ..backbones.dual_encoder import DualEncoder
+from ..backbones.presets import backbone_config
 from ..backbones.thermal_stem import use_thermal_stem
 from ..logits import Logits, inferred_logits, require_class_logits
+from .auto_sized import AutoEncoderDecoder
 
 CHANNELS = dict(colour=slice(0, 3), thermal=slice(3, 4), interaction=slice(0, 4))
 """What each branch reads of a colour-thermal image."""
@@ -151,7 +153,8 @@ def _build_branch(name: str, parts: dict, pretrained: str | None) -> nn.Module:
         require_choice(f'a part of the {name} branch', part, _PARTS)
     if not parts.get('backbone') or not parts.get('decode_head'):
         raise UsageError(f'the {name} branch needs a backbone and a decode_head')
-    config = ConfigDict(copy.deepcopy(parts), type='EncoderDecoder')
+    config = ConfigDict(copy.deepcopy(parts), type=AutoEncoderDecoder)
+    config.backbone = backbone_config(config.backbone)
     if isinstance(config.decode_head, (list, tuple)):
         config.update(type='CascadeEncoderDecoder', num_stages=len(config.decode_head))
     if pretrained is not None:

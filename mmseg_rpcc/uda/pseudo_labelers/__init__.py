@@ -1,5 +1,13 @@
 from .base import Progress, PseudoLabeler, PseudoLabels
 from .confidence import ConfidenceLabeler
+from .confident_share import ConfidentShareLabeler
 from .depl import DEPL
 
-__all__ = ['DEPL', 'ConfidenceLabeler', 'Progress', 'PseudoLabeler', 'PseudoLabels']
+__all__ = [
+    'DEPL',
+    'ConfidenceLabeler',
+    'ConfidentShareLabeler',
+    'Progress',
+    'PseudoLabeler',
+    'PseudoLabels',
+]

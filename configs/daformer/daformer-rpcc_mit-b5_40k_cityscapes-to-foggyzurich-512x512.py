@@ -1,0 +1,11 @@
+_base_ = './daformer_mit-b5_40k_cityscapes-to-foggyzurich-512x512.py'
+
+model = dict(
+    pseudo_labeler=dict(_delete_=True, type='DEPL'),
+    target_passes=[
+        dict(
+            _base_.model.target_passes[0],
+            losses=[dict(type='DEPLLoss'), dict(type='RCCLoss', loss_weight=0.05)],
+        )
+    ],
+)

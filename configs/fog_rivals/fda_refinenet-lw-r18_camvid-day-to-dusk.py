@@ -1,0 +1,7 @@
+_base_ = '../rpcc/rpcc_refinenet-lw-r18_camvid-day-to-dusk.py'
+
+model = dict(
+    source_passes=[dict(views=[dict(type='FourierRestyle', beta=0.01)])],
+    pseudo_labeler=None,
+    target_passes=[],
+)

@@ -1,0 +1,27 @@
+_base_ = [
+    '../_base_/models/hrda_mit-b5.py',
+    '../_base_/methods/dacs.py',
+    '../_base_/datasets/gta5-to-cityscapes-1024x1024.py',
+    '../_base_/schedules/daformer_40k.py',
+    '../_base_/street_runtime.py',
+]
+# The teacher starts from ImageNet, and is sure of nothing at first.
+model = dict(
+    _base_.pop('dacs'),
+    _delete_=True,
+    segmentor=_base_.model,
+    patience=4000,
+    momentum=0.999,
+    source_passes=[dict(features=[dict(type='FeatureDistance')])],
+)
+train_dataloader = dict(
+    dataset=dict(
+        _delete_=True,
+        type='RareClassDataset',
+        crop_ratio=2.0,
+        dataset=_base_.train_dataloader.dataset,
+    )
+)
+# Of the whole frame, before the crop.
+_margins = dict(type='IgnoreMargins', top=30, bottom=240, left=30, right=30)
+_base_.target_dataloader.dataset.pipeline.insert(3, _margins)

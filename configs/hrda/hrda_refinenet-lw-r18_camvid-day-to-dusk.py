@@ -1,0 +1,3 @@
+_base_ = '../daformer/daformer_refinenet-lw-r18_camvid-day-to-dusk.py'
+
+model = dict(segmentor=dict(type='HRDA', detail_size=(96, 96), attention_channels=64))

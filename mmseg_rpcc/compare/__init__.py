@@ -1,0 +1,1 @@
+"""Runs a plan of methods, backbones and seeds, and tabulates the scores."""
