@@ -64,6 +64,18 @@ def test_a_misspelt_name_gets_a_suggestion():
         find_config('rpcc_refinenet-r18_camvid-to-dusk')
 
 
+def test_the_documented_pseudo_labeller_trains(downloads, tmp_path, monkeypatch):
+    page = (REPOSITORY / 'docs' / 'extending.md').read_text()
+    module, config = re.findall(r'```python\n(.*?)```', page, re.DOTALL)
+    assert len((module + config).splitlines()) < 30
+    (tmp_path / 'margin_labeler.py').write_text(module)
+    (tmp_path / 'mine.py').write_text(config)
+    monkeypatch.syspath_prepend(tmp_path)
+    log = apis.train(shrunk_config(tmp_path / 'mine.py', tmp_path)).message_hub
+    assert 0 < log.get_scalar('train/margin').current() < 1
+    assert log.get_scalar('train/target.decode.loss_depl').current() > 0
+
+
 def test_the_documented_lines_adapt_a_stock_mmseg_model(scenes, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     stock = 'deeplabv3plus/deeplabv3plus_r18-d8_4xb2-80k_cityscapes-512x1024.py'

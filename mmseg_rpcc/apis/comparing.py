@@ -68,7 +68,7 @@ def compare(
         failures = run_all(todo, slots, finished)
         outcomes = [_outcome(cell, *pair, failures) for cell, pair in zip(cells, planned)]
         tables = summarise(title, outcomes, metrics)
-        _write(root, tables, outcomes)
+        write_results(root, tables, outcomes)
     known = {key for each in outcomes for key in each.metrics}
     if known and not known >= set(metrics):
         raise UsageError(
@@ -90,7 +90,7 @@ def _outcome(cell: Cell, training: Job | None, scoring: Job, failures: dict[Job,
     )
 
 
-def _write(root: Path, tables: list[Table], outcomes: list[Outcome]) -> None:
+def write_results(root: Path, tables: list[Table], outcomes: list[Outcome]) -> None:
     formats.write_markdown(root / 'results.md', tables, outcomes)
     formats.write_latex(root / 'results.tex', tables)
     formats.write_summary_csv(root / 'results.csv', tables)

@@ -101,6 +101,7 @@ class Jobs:
     def _job(self, kind: str, name: str, cfg: Config, parent: Job | None) -> Job:
         # Nothing is validated: the last checkpoint is scored, whatever the others would get.
         unused = (
+            '_',
             'val_',
             'work_dir',
             'resume',

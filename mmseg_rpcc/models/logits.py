@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from typing import Callable, NamedTuple
+from typing import Any, Callable, NamedTuple
 
 import torch
 from mmseg.models import decode_heads as heads
 from mmseg.models.segmentors import DepthEstimator, EncoderDecoder
+from mmseg.registry import MODELS
 from torch import Tensor, nn
 
 from ..errors import UsageError
@@ -28,18 +29,26 @@ class Logits(NamedTuple):
         return Logits(function(self.final, *(other.final for other in others)), branches)
 
 
-def require_class_logits(segmentor: nn.Module, purpose: str) -> None:
-    """Refuse a model that has no per-pixel class logits."""
-    if not isinstance(segmentor, EncoderDecoder) or isinstance(segmentor, DepthEstimator):
-        refused = segmentor
-    elif isinstance(segmentor.decode_head, (heads.MaskFormerHead, heads.Mask2FormerHead)):
-        refused = segmentor.decode_head
-    else:
-        return
+def require_class_logits(segmentor: Any, purpose: str) -> None:
+    """Refuse a model that has no per-pixel class logits. Given a config, nothing need be built."""
+    kind = _kind(segmentor)
+    if issubclass(kind, EncoderDecoder) and not issubclass(kind, DepthEstimator):
+        is_config = isinstance(segmentor, dict)
+        kind = _kind(segmentor.get('decode_head') if is_config else segmentor.decode_head)
+        if not issubclass(kind, (heads.MaskFormerHead, heads.Mask2FormerHead)):
+            return
     raise UsageError(
-        f'{type(refused).__name__} cannot be {purpose}: that needs an EncoderDecoder whose heads '
-        'give class logits for each pixel'
+        f'{kind.__name__} cannot be {purpose}: that needs an EncoderDecoder whose heads give '
+        'class logits for each pixel'
     )
+
+
+def _kind(part: Any) -> type:
+    if not isinstance(part, dict):
+        return type(part)
+    kind = MODELS.get(part['type']) if isinstance(part['type'], str) else part['type']
+    # Building an unknown type gives mmengine's own message.
+    return kind if isinstance(kind, type) else EncoderDecoder
 
 
 def whole_logits(segmentor: EncoderDecoder, images: Tensor) -> Tensor:

@@ -79,8 +79,8 @@ class EMATeacherUDA(BaseModel):
         if not target_passes and (pseudo_labeler or not any(map(_reads_target, source_passes))):
             raise UsageError('with no model.target_passes, nothing would be adapted')
 
+        require_class_logits(segmentor, 'self-trained')
         student = MODELS.build(segmentor)
-        require_class_logits(student, 'self-trained')
         super().__init__(data_preprocessor=student.data_preprocessor)
         self.student = student
         self.teacher = copy.deepcopy(student).requires_grad_(False)

@@ -166,10 +166,7 @@ def test_step_5_margins_count_for_the_share_but_get_no_weight(shipped):
 )
 def test_step_5_the_shipped_margins(name, rows, columns, downloads, monkeypatch):
     # The crop is the frame's top left corner, unflipped.
-    monkeypatch.setattr(
-        'mmseg.datasets.RandomCrop.crop_bbox',
-        lambda self, _: (0, self.crop_size[0], 0, self.crop_size[1]),
-    )
+    monkeypatch.setattr('numpy.random.randint', lambda *_: 0)
     cfg = apis.load_config(name, {'target_dataloader.num_workers': 0})
     cfg.target_dataloader.dataset.pipeline[-2].prob = 0.0
     preprocessor = MODELS.build(cfg.model.segmentor.data_preprocessor)

@@ -62,6 +62,7 @@ def test_a_binary_head_keeps_pixels_of_both_classes():
         assert log['target.decode.loss_depl'] > 0
 
 
-def test_a_model_without_class_logits_is_refused():
-    with pytest.raises(UsageError, match='DepthEstimator cannot be self-trained'):
-        build_uda(tiny_segmentor(type='DepthEstimator'))
+@pytest.mark.parametrize('head', ['MaskFormerHead', 'Mask2FormerHead'])
+def test_a_head_without_class_logits_is_refused_before_it_is_built(head):
+    with pytest.raises(UsageError, match=f'{head} cannot be self-trained'):
+        build_uda(tiny_segmentor(decode_head=dict(type=head)))

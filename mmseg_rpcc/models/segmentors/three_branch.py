@@ -161,8 +161,8 @@ def _build_branch(name: str, parts: dict, pretrained: str | None) -> nn.Module:
         config.backbone.pretrained = pretrained
     if name == 'interaction':
         config.backbone = dict(type=DualEncoder, backbone=config.backbone)
+    require_class_logits(config, 'a branch')
     branch = MODELS.build(config)
-    require_class_logits(branch, 'a branch')
     if name == 'thermal':
         use_thermal_stem(branch.backbone)
     return branch
