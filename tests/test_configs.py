@@ -26,11 +26,10 @@ def test_each_config_trains_and_tests(name, downloads, tmp_path):
         metrics = Runner.from_cfg(cfg).test()
     else:
         assert np.isfinite(apis.train(cfg).message_hub.get_scalar('train/loss').current())
-        cfg.test_evaluator.update({'output_dir': str(tmp_path)} if 'submission' in name else {})
         metrics = apis.test(cfg, tmp_path / 'iter_1.pth')
     scores = [metrics[key] for key in metrics if key.endswith(('mIoU', 'coverage.energy'))]
     assert all(0 <= score <= 100 for score in scores)
-    assert scores or (tmp_path / 'submission.zip').exists()
+    assert scores or list(tmp_path.glob('*/submission.zip'))
 
 
 def test_the_papers_config_has_the_papers_settings():

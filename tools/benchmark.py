@@ -11,9 +11,9 @@ from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 from mmseg_rpcc import apis
-from mmseg_rpcc.apis.comparing import peak_memory
 from mmseg_rpcc.datasets.street_scenes import write_street_scenes
 from mmseg_rpcc.engine.hooks import ProgressHook
+from mmseg_rpcc.engine.memory import peak_memory
 
 import torch
 from rich.console import Console

@@ -11,6 +11,7 @@ from mmengine.registry import init_default_scope
 from ..datasets.multi_set import set_configs
 from ..datasets.survey import Survey, survey
 from ..datasets.target_stream import without_labels
+from ..errors import UsageError
 
 _TRAINED_ON, _SCORED_ON = ('train', 'target'), ('val', 'test')
 
@@ -43,6 +44,8 @@ def check_data(
             if repr(config) not in surveyed:
                 surveyed[repr(config)] = survey(config, partial(report, name))
             sets[name] = surveyed[repr(config)]
+    if not sets:
+        raise UsageError('the config has no dataloader, so there is nothing to check')
     return DataReport(sets, _leaks(sets))
 
 

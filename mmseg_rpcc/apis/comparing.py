@@ -2,28 +2,21 @@
 
 from __future__ import annotations
 
-import json
 import math
 import os
-import resource
-import sys
-import time
 from pathlib import Path
-from typing import Any, Callable, NamedTuple, Sequence
+from typing import Callable, NamedTuple, Sequence
 
-import torch
 from filelock import FileLock, Timeout
-from mmengine.runner import find_latest_checkpoint
 
 from ..compare import formats
-from ..compare.jobs import RESULT, Job, Jobs
+from ..compare.jobs import Job, Jobs
 from ..compare.plan import Cell, read_plan
 from ..compare.scheduler import outstanding, run_all, slots_for
 from ..compare.summary import Outcome, Statistic, Table, summarise
 from ..errors import UsageError
 from ..shipped_configs import find_plan
 from ..visualization import save_scores
-from .running import load_config, test, train
 
 
 class Comparison(NamedTuple):
@@ -105,38 +98,3 @@ def write_results(root: Path, tables: list[Table], outcomes: list[Outcome]) -> N
     }
     names = [', '.join(filter(None, names)) for names, _ in scores.rows]
     save_scores(root / 'results.png', scores.title, names, panels)
-
-
-def run_job() -> None:
-    """The process of one job, whose arguments are its kind and its config file."""
-    kind, folder = sys.argv[1], Path(sys.argv[2]).parent
-    cfg = load_config(sys.argv[2], work_dir=folder)
-    (folder / RESULT).unlink(missing_ok=True)
-    latest = find_latest_checkpoint(folder) if kind == 'train' else None
-    resumed = latest is not None and os.path.exists(latest)
-    if resumed:
-        cfg.update(resume=True, load_from=latest)
-    started = time.perf_counter()
-    result: dict[str, Any] = {}
-    if kind == 'train':
-        train(cfg)
-        last = find_latest_checkpoint(folder)
-        if last is None:
-            raise UsageError('training saved no checkpoint: check default_hooks.checkpoint')
-        result['checkpoint'] = Path(last).name
-    else:
-        result['metrics'] = {key: float(value) for key, value in test(cfg, cfg.load_from).items()}
-    # A resumed run's time would be only its last part.
-    result['seconds'] = None if resumed else round(time.perf_counter() - started, 1)
-    result['peak_gib'] = round(peak_memory() / 2**30, 2)
-    (folder / f'.{RESULT}').write_text(json.dumps(result, indent=2))
-    (folder / f'.{RESULT}').replace(folder / RESULT)
-
-
-def peak_memory() -> int:
-    """Return the bytes that this process has reserved at most: on its GPU, or else on the host."""
-    if torch.cuda.is_initialized():
-        return torch.cuda.max_memory_reserved()
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (
-        1 if sys.platform == 'darwin' else 1024
-    )

@@ -44,6 +44,8 @@ def train(cfg: Config, hooks: Sequence[Hook] = ()) -> Runner:
 
 def test(cfg: Config, checkpoint: str | os.PathLike[str]) -> dict[str, float]:
     """Score a checkpoint on the config's test set, and return the metrics."""
+    if not all(cfg.get(key) for key in ('test_dataloader', 'test_evaluator')):
+        raise UsageError('the config has no test set: it needs test_dataloader and test_evaluator')
     cfg = cfg.copy()
     cfg.merge_from_dict(dict(load_from=os.fspath(checkpoint), resume=False))
     # Drawing asks the runner for its iteration, which would open the training data.

@@ -30,7 +30,7 @@ def main(argv: Sequence[str] | None = None) -> None:
     args = parser.parse_args(argv)
     try:
         _COMMANDS[args.command].run(args)
-    except (UsageError, FileNotFoundError) as error:
+    except (UsageError, OSError) as error:
         # Torch puts a data worker's whole traceback in front of the message.
         message = str(error).rpartition(f'{type(error).__name__}: ')[2].strip()
         raise SystemExit(f'mmseg-rpcc: error: {message}') from error

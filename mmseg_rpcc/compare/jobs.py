@@ -37,15 +37,23 @@ class Job:
     folder: Path
 
     def result(self) -> dict | None:
-        """Return what the finished job recorded."""
-        path = self.folder / RESULT
-        return json.loads(path.read_text()) if path.exists() else None
+        return result_in(self.folder)
 
     def checkpoint(self) -> Path | None:
-        """Return the finished training's checkpoint, if it is still there."""
-        result = self.result()
-        path = result and self.folder / result['checkpoint']
-        return path if path and path.exists() else None
+        return checkpoint_in(self.folder)
+
+
+def result_in(folder: Path) -> dict | None:
+    """Return what a finished job recorded."""
+    path = folder / RESULT
+    return json.loads(path.read_text()) if path.exists() else None
+
+
+def checkpoint_in(folder: Path) -> Path | None:
+    """Return a finished training's checkpoint, if it is still there."""
+    result = result_in(folder)
+    path = result and folder / result['checkpoint']
+    return path if path and path.exists() else None
 
 
 class Jobs:
@@ -56,6 +64,7 @@ class Jobs:
         self.known: dict[str, Job] = {}
         self.configs: dict[str, Config] = {}
         self.digests: dict[str, str] = {}
+        self.settings: dict[tuple[str, Job], str] = {}
 
     def of(self, cell: Cell) -> tuple[Job | None, Job]:
         """Return the training that a cell is charged with, if any, and its test."""
@@ -63,6 +72,8 @@ class Jobs:
         name = f'{name}, seed {cell.seed}'
         source = None
         if cell.source is not None:
+            if 'load_from' in cell.options:
+                raise UsageError(f'{name} has both a source and load_from: set source to null')
             cfg = self._config(cell.source, cell, cell.source_options)
             source = self._job('train', f'{Path(cell.source).stem}, seed {cell.seed}', cfg, None)
         is_source = cell.source is not None and find_config(cell.source) == find_config(cell.config)
@@ -76,22 +87,31 @@ class Jobs:
             raise UsageError(f'{name} is not trained, so it needs a source or a load_from')
         # The source's own row is that same training, unless its options make it another.
         training = self._job('train', name, cfg, None if is_source else source) if trains else None
-        return training, self._job('test', name, cfg, training or source)
+        test = self._job('test', name, cfg, training or source)
+        if self.settings.setdefault((cell.method, test), cell.setting) != cell.setting:
+            raise UsageError(f'{name} is the same run as another of its sweep')
+        return training, test
 
     def _config(self, name: str, cell: Cell, options: dict[str, Any]) -> Config:
         path = find_config(name)
         if path not in self.configs:
             self.configs[path] = Config.fromfile(path)
         cfg = copy.deepcopy(self.configs[path])
-        options = {'randomness.seed': cell.seed, **options}
+        # Merging writes into the options' own dicts, which other cells share.
+        options = {'randomness.seed': cell.seed, **copy.deepcopy(options)}
+        backbone = 'model.segmentor.backbone' if 'segmentor' in cfg.model else 'model.backbone'
+        for key in options:
+            top = key.partition('.')[0]
+            if top not in (*cfg, *_OPTIONAL_KEYS):
+                raise UsageError(f'{name} has no {key}, so setting it would do nothing')
+            if top.endswith('_pipeline'):
+                raise UsageError(f"{key} would do nothing: set the dataloader's dataset.pipeline")
+            if cell.backbone and key.startswith(backbone):
+                raise UsageError(f'{key} would do nothing, since backbones replaces the backbone')
         if cell.backbone:
-            place = 'model.segmentor' if 'segmentor' in cfg.model else 'model'
-            options[f'{place}.backbone'] = cell.backbone
+            options[backbone] = cell.backbone
             if type_name(cfg.model.get('segmentor', cfg.model)) == 'EncoderDecoder':
                 raise UsageError(f"{name} needs type='AutoEncoderDecoder' to swap its backbone")
-        for key in options:
-            if str(key).partition('.')[0] not in (*cfg, *_OPTIONAL_KEYS):
-                raise UsageError(f'{name} has no {key}, so setting it would do nothing')
         try:
             cfg.merge_from_dict(options)
         except (KeyError, TypeError) as error:

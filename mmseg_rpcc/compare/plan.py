@@ -13,6 +13,8 @@ from ..errors import UsageError, require_choice
 
 _METHOD_KEYS = ('config', 'options', 'sweep', 'source', 'source_options', 'train')
 _PLAN_KEYS = ('title', 'methods', 'shifts', 'backbones', 'seeds', 'metrics', *_METHOD_KEYS[1:-1])
+_RETYPED = (':int', ':float', ':bool', ':null')
+_TEXT_KEYS = ('title', 'shifts', 'backbones', 'metrics')
 
 
 class Cell(NamedTuple):
@@ -52,6 +54,12 @@ class _Loader(yaml.SafeLoader):
                 raise yaml.MarkedYAMLError(
                     problem=f'{key.value} is there twice', problem_mark=key.start_mark
                 )
+        for key, value in node.value:
+            names = value.value if isinstance(value, yaml.SequenceNode) else [value]
+            # Names stay as they are written: 1.10 is not 1.1.
+            for name in (key, *(names if key.value in _TEXT_KEYS else ())):
+                if name.tag.endswith(_RETYPED) and name.value:
+                    name.tag = 'tag:yaml.org,2002:str'
         return super().construct_mapping(node, deep)
 
 
@@ -73,8 +81,6 @@ def read_plan(path: Path) -> Plan:
 def _plan(plan: Any, path: Path) -> Plan:
     plan = _mapping(plan, 'a plan', _PLAN_KEYS)
     methods = plan.get('methods')
-    if isinstance(methods, list):
-        methods = {Path(str(name)).stem: name for name in _distinct(methods, 'methods')}
     if not methods:
         raise UsageError('a plan needs methods: a name and a config for each')
     seeds = _distinct(plan.get('seeds', [0]), 'seeds')

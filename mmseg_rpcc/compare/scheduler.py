@@ -15,7 +15,7 @@ from ..errors import UsageError
 from .jobs import Job
 
 LOG = 'log.txt'
-_WORKER = 'from mmseg_rpcc.apis.comparing import run_job; run_job()'
+_WORKER = 'from mmseg_rpcc.apis.compared_run import run_job; run_job()'
 
 
 def slots_for(gpus: Sequence[str] | None, jobs: int) -> list[dict[str, str]]:

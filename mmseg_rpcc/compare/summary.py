@@ -83,7 +83,7 @@ def _named(columns: list[tuple[str, str]]) -> dict[str, tuple[str, str]]:
 def _statistic(runs: list[Outcome], shift: str, key: str) -> Statistic | str:
     runs = [each for each in runs if each.cell.shift == shift]
     given = ({**each.metrics, 'seconds': each.seconds, 'peak_gib': each.peak_gib} for each in runs)
-    values = [each[key] for each in given if each.get(key) is not None]
+    values = [each.get(key) for each in given]
     numbers = [value for value in values if value is not None and not math.isnan(value)]
     if not numbers:
         return 'failed' if all(each.failure for each in runs) else '-'

@@ -9,6 +9,7 @@ from typing import Any, Callable, Iterator, NamedTuple
 
 import numpy as np
 from mmseg.registry import TRANSFORMS
+from PIL import Image
 
 from ..errors import UsageError
 from .base import CheckedSegDataset
@@ -69,9 +70,17 @@ class FileReader:
         try:
             if self.load_label is not None and 'seg_map_path' in entry:
                 counts = histogram(self.load_label(entry)['gt_seg_map'])
+                if not isinstance(self.dataset, CheckedSegDataset):
+                    _require_one_channel(entry['seg_map_path'])
         except UsageError as error:
             faults.append(str(error))
         return Reading(entry['img_path'], faults, size, fingerprint, counts)
+
+
+def _require_one_channel(path: str) -> None:
+    with Image.open(path) as label:
+        if len(label.getbands()) > 1:
+            raise UsageError(f"{path}: the label is {label.mode}, but mmseg's datasets need grey")
 
 
 def _fingerprint(entry: dict) -> bytes:

@@ -19,8 +19,8 @@ class MultiSetDataset(ConcatDataset):
 
     Args:
         sets: The config of each, by name. ``None`` leaves one out.
-        pipeline: For every set that has none of its own. Unlike a ``ConcatDataset``, this has the
-            one place for it that mmseg's ``--tta`` and inferencer need.
+        pipeline: For every set. Unlike a ``ConcatDataset``, this has the one place for it
+            that mmseg's ``--tta`` and inferencer need.
     """
 
     def __init__(
@@ -31,7 +31,9 @@ class MultiSetDataset(ConcatDataset):
             raise UsageError('MultiSetDataset has no sets')
         self.names = list(configs)
         datasets = [DATASETS.build(config) for config in configs.values()]
-        classes = {name: list(each.metainfo['classes']) for name, each in zip(configs, datasets)}
+        classes = {
+            name: list(each.metainfo.get('classes', ())) for name, each in zip(configs, datasets)
+        }
         if any(each != classes[self.names[0]] for each in classes.values()):
             raise UsageError(
                 f'the sets must have the same classes, but have {classes}: see as_classes'
@@ -50,5 +52,8 @@ class MultiSetDataset(ConcatDataset):
 
 def set_configs(config: dict) -> dict[str, dict]:
     """Return the whole config of each set in that of a ``MultiSetDataset``."""
+    for name, own in config['sets'].items():
+        if own is not None and 'pipeline' in own:
+            raise UsageError(f'the set {name} has a pipeline: MultiSetDataset takes one for all')
     shared = {key: value for key, value in config.items() if key not in ('type', 'sets')}
     return {name: {**shared, **own} for name, own in config['sets'].items() if own is not None}

@@ -14,6 +14,7 @@ from prettytable import PrettyTable
 from ..datasets.multi_set import SET_NAME
 from ..errors import UsageError, require_choice
 from ..models.segmentors.three_branch import CHANNELS
+from .predictions import require_same_classes
 from .sets import score_each_set
 
 _FINAL = 'ensemble'
@@ -46,6 +47,7 @@ class ClassIoUMetric(IoUMetric):
         for name in self.subset + self.without:
             require_choice('each class of the subset', name, classes)
         for sample in data_samples:
+            require_same_classes(sample, classes)
             super().process(data_batch, [sample])
             if self.format_only:
                 continue

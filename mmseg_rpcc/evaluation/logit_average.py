@@ -8,6 +8,8 @@ from mmengine.structures import PixelData
 from mmseg.registry import MODELS
 from mmseg.structures import SegDataSample
 
+from .predictions import raw_logits
+
 
 @MODELS.register_module()
 class LogitAverageTTAModel(BaseTTAModel):
@@ -16,13 +18,12 @@ class LogitAverageTTAModel(BaseTTAModel):
     def merge_preds(self, data_samples_list: list[list[SegDataSample]]) -> list[SegDataSample]:
         merged = []
         for first, *others in data_samples_list:
-            views = torch.stack([each.seg_logits.data for each in (first, *others)])
-            if len(views[0]) > 1:
-                logits = views.mean(dim=0)
+            views = [raw_logits(each.seg_logits.data) for each in (first, *others)]
+            logits = torch.stack(views).mean(dim=0)
+            if len(logits) > 1:
                 classes = logits.max(dim=0, keepdim=True).indices
             else:
-                # mmseg has put a binary head's logit through a sigmoid.
-                logits = views.logit(1e-7).mean(dim=0).sigmoid()
+                logits = logits.sigmoid()
                 classes = (logits > self.module.decode_head.threshold).to(logits)
             first.seg_logits, first.pred_sem_seg = PixelData(data=logits), PixelData(data=classes)
             merged.append(first)

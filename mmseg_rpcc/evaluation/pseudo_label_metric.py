@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
+import logging
 from typing import Any, Mapping, Sequence
 
 import torch
 from mmengine.evaluator import BaseMetric
+from mmengine.logging import print_log
 from mmseg.registry import METRICS, MODELS
 
 from ..datasets.multi_set import SET_NAME
 from ..models.logits import per_class
 from ..uda.pseudo_labelers import Progress
+from .predictions import raw_logits, require_same_classes
 from .sets import score_each_set
 
 
@@ -35,9 +38,8 @@ class PseudoLabelMetric(BaseMetric):
 
     def process(self, data_batch: dict, data_samples: Sequence[dict]) -> None:
         for sample in data_samples:
-            logits = sample['seg_logits']['data'][None].float()
-            # mmseg has put a binary head's logit through a sigmoid.
-            logits = per_class(logits.logit(1e-7) if logits.shape[1] == 1 else logits)
+            require_same_classes(sample, self.dataset_meta['classes'])
+            logits = per_class(raw_logits(sample['seg_logits']['data'].float())[None])
             truth = sample['gt_sem_seg']['data'].to(logits.device)
             labelled = truth != self.ignore_index
             # As at the end of a run, which is where the scored model stands.
@@ -61,6 +63,9 @@ class PseudoLabelMetric(BaseMetric):
         for name, (right, kept, labelled) in zip(
             self.labelers, torch.tensor(counts).double().sum(0)
         ):
+            if not kept:
+                advice = f'{name} keeps no pixel: loosen test_evaluator.labelers.{name}.threshold'
+                print_log(advice, 'current', logging.WARNING)
             metrics[f'precision.{name}'] = round(float(100 * right / kept), 2)
             metrics[f'coverage.{name}'] = round(float(100 * kept / labelled), 2)
         return metrics

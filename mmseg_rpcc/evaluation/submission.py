@@ -6,7 +6,7 @@ import zipfile
 from pathlib import Path
 from typing import Any, Sequence
 
-from mmengine.logging import print_log
+from mmengine.logging import MMLogger, print_log
 from mmseg.evaluation import IoUMetric
 from mmseg.registry import METRICS
 
@@ -15,9 +15,13 @@ _FOLDER = 'labelTrainIds'
 
 @METRICS.register_module()
 class ACDCSubmission(IoUMetric):
-    """Saves ``output_dir/labelTrainIds/*.png``, and ``submission.zip`` of this run's files."""
+    """Saves ``output_dir/labelTrainIds/*.png``, and ``submission.zip`` of this run's files.
 
-    def __init__(self, output_dir: str, **kwargs: Any) -> None:
+    The folder defaults to that of the run's log.
+    """
+
+    def __init__(self, output_dir: str | Path | None = None, **kwargs: Any) -> None:
+        output_dir = output_dir or Path(MMLogger.get_current_instance().log_file or '.').parent
         super().__init__(output_dir=str(Path(output_dir, _FOLDER)), format_only=True, **kwargs)
 
     def process(self, data_batch: dict, data_samples: Sequence[dict]) -> None:

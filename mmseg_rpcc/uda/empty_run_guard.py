@@ -25,25 +25,27 @@ class EmptyRunGuard(nn.Module):
         if patience is not None and patience < 1:
             raise UsageError(f'patience is at least 1, or None; got {patience}')
         self.patience = patience
-        # Those kept and those seen, in the current stretch.
+        # The weight of those kept, and the number seen, in the current stretch.
         self.register_buffer('pixels', torch.zeros(2, dtype=torch.long))
 
     def forward(
         self, weight: Tensor, valid: Tensor, progress: Progress, advice: Callable[[], str]
     ) -> Tensor:
         """Return the share of real pixels that are kept, over all ranks, which stop together."""
-        counts = torch.stack([(weight > 0).sum(), valid.sum()])
+        # By weight, since DACS keeps every pixel however little it trusts them.
+        counts = torch.stack([weight.sum().round().long(), valid.sum(), (weight > 0).sum()])
         all_reduce(counts)
+        counts, kept = counts[:2], counts[2]
         if self.patience is not None:
             stretch = min(self.patience, progress.total)
             self.pixels.copy_(self.pixels + counts if progress.step % stretch else counts)
             if (progress.step + 1) % stretch == 0 and _share(self.pixels) < _NEXT_TO_NOTHING:
                 raise UsageError(
                     f'Stopped, because nothing is being adapted: in the last {stretch} iterations '
-                    f'the pseudo-labeller kept {_share(self.pixels):.2%} of the target pixels. '
-                    + advice()
+                    f'the pseudo-labeller kept {_share(self.pixels):.2%} of the target pixels, by '
+                    'weight. ' + advice()
                 )
-        return _share(counts)
+        return kept / counts[1].clamp(min=1)
 
 
 def _share(counts: Tensor) -> Tensor:

@@ -96,3 +96,11 @@ train_dataloader = dict(dataset=dict(type='RepeatDataset', times=9, dataset=dict
         text in report
         for text in ('missing (3)', 'values [7]', 'c.png', 'd.png', '[/road]', '50.00')
     )
+    trees.write(tmp_path / 'labels' / 'a.png', np.dstack([trees.label_of(0, 1)] * 3))
+    report = failing_report(capsys, tmp_path / 'mine.py')
+    assert ('a.png: the label is RGB' in report) == (kind == 'BaseSegDataset')
+
+
+def test_a_config_without_data_is_not_called_sound():
+    with pytest.raises(SystemExit, match='nothing to check'):
+        main(['check-data', 'refinenet-lw_tiny'])

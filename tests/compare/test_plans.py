@@ -39,6 +39,23 @@ def test_a_sweep_reads_values_as_the_command_line_does(tmp_path):
     assert values == [(1e-3, None), (1e-3, 5), (2.5e-4, None), (2.5e-4, 5)]
 
 
+def test_options_reach_every_seed_and_no_other_method_and_names_stay_text(tmp_path):
+    plan = f"""
+source: {SOURCE}
+seeds: [0, 1]
+shifts: [1.10]
+options: {{model: {{momentum: 0.9}}, optim_wrapper: {{_delete_: true, optimizer: {{type: SGD}}}}}}
+methods:
+  1.1: {{config: {RPCC}, options: {{model.batch_norm: student}}}}
+  1.10: {RPCC}
+"""
+    cfgs = [training.cfg for training, _ in jobs_of(plan, tmp_path)]
+    assert [cfg.model.batch_norm for cfg in cfgs] == ['student'] * 2 + ['frozen'] * 2
+    assert [cfg.optim_wrapper for cfg in cfgs] == [dict(optimizer=dict(type='SGD'))] * 4
+    cells = read_plan(tmp_path / 'plan.yaml').cells
+    assert [(cell.method, cell.shift) for cell in cells[::2]] == [('1.1', '1.10'), ('1.10', '1.10')]
+
+
 def test_a_folder_changes_with_whatever_its_result_depends_on(tmp_path):
     def folders(text):
         ((training, test),) = jobs_of(text, tmp_path)
@@ -74,6 +91,11 @@ def test_a_folder_changes_with_whatever_its_result_depends_on(tmp_path):
         (PLAN + f'  RPCC: {SOURCE}', 'RPCC is there twice'),
         (PLAN + 'shifts: [dusk, fog]', 'every shift is the same'),
         (PLAN + 'sweep: {lr: [1, 2]}', 'has no lr'),
+        (PLAN + 'sweep: {train_pipeline.3.prob: [0, 1]}', 'would do nothing'),
+        (PLAN + 'sweep: {load_from: [a, b]}', 'both a source and load_from'),
+        (PLAN + 'sweep: {resume: [true, false]}', 'the same run as another'),
+        (PLAN + 'backbones: mit-b0\noptions: {model.segmentor.backbone.x: 1}', 'would do nothing'),
+        ('methods: [a.py, b.py]', 'must be lines of'),
         (PLAN + '  other: absent', 'neither a file nor a shipped config'),
         (PLAN + 'title: !!python/name:os.getcwd', 'could not determine a constructor'),
         (f'methods:\n  a: {{config: {SOURCE}, train: false}}', 'needs a source'),

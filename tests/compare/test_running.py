@@ -4,10 +4,12 @@ from pathlib import Path
 
 from mmseg_rpcc import apis
 from mmseg_rpcc.cli import main
+from mmseg_rpcc.engine import memory
 
+import numpy as np
 import pytest
 
-from tests.helpers import RPCC, SOURCE, tiny_config
+from tests.helpers import RPCC, SOURCE, run_python, tiny_config
 
 
 @pytest.mark.slow
@@ -43,3 +45,9 @@ def test_it_survives_a_failure_skips_what_is_done_and_reruns_what_changed(scenes
     assert (trained.load_from, trained.model.momentum) == (f'{baseline.folder}/iter_4.pth', 0.5)
     by_hand = apis.test(apis.load_config(tmp_path / 'rpcc.py'), f'{adapted.folder}/iter_4.pth')
     assert adapted.metrics['mIoU'] == pytest.approx(by_hand['mIoU'], abs=0.05)
+
+
+def test_a_runs_peak_memory_is_not_its_callers():
+    ballast = np.ones(2**30, np.uint8)
+    code = 'import runpy, sys; print(runpy.run_path(sys.argv[1])["peak_memory"]())'
+    assert 2**25 < int(run_python('-c', code, memory.__file__)) < ballast.nbytes

@@ -51,6 +51,19 @@ def test_a_set_can_be_left_out_but_not_have_other_classes(scored):
         DATASETS.build(dataset)
 
 
+def test_what_would_be_scored_wrongly_or_not_at_all_is_refused(scored):
+    for key, value, message in (
+        ('dataset.metainfo', dict(classes=['sky', 'car']), 'predicts 19 classes, but .* has 2'),
+        ('dataset.sets.acdc_fog.pipeline', [], 'takes one for all'),
+    ):
+        cfg, checkpoint = scored()
+        cfg.merge_from_dict({f'test_dataloader.{key}': value})
+        with pytest.raises(UsageError, match=message):
+            apis.test(cfg, checkpoint)
+    with pytest.raises(UsageError, match='has no test set'):
+        apis.test(apis.load_config('refinenet-lw_tiny'), checkpoint)
+
+
 def test_our_miou_is_that_of_cityscapesscripts(scored, downloads, tmp_path):
     official = pytest.importorskip('cityscapesscripts.evaluation.evalPixelLevelSemanticLabeling')
     cfg, checkpoint = scored()
@@ -136,6 +149,7 @@ def test_pseudo_label_precision_and_coverage(seed):
         half=dict(type='DEPL'),
     )
     metric = PseudoLabelMetric(labelers)
+    metric.dataset_meta = dict(classes='abcde')
     for z, y in zip(torch.tensor(logits), torch.tensor(truth)):
         metric.process({}, [dict(seg_logits=dict(data=z), gt_sem_seg=dict(data=y[None]))])
     ours, total = metric.evaluate(4), np.exp(logits).sum(1)

@@ -5,6 +5,7 @@ import copy
 from mmseg_rpcc import UsageError, apis
 from mmseg_rpcc.datasets import UNLABELLED, IgnoreMargins
 from mmseg_rpcc.datasets.target_stream import TargetStream, preprocess_target
+from mmseg_rpcc.engine import BFloat16OptimWrapper
 from mmseg_rpcc.uda import ConfidentShareLabeler, Progress
 from mmseg_rpcc.uda.features import FeatureDistance
 from mmseg_rpcc.uda.features.rank_matching import match_ranks
@@ -260,6 +261,24 @@ def test_daens_second_source_pass_has_the_targets_values_before_batch_norm():
     assert torch.equal(style, target)
     assert torch.equal(restyled.gather(2, plain.argsort()), target.sort().values)
     assert log['source_1.decode.loss_ce'] != log['decode.loss_ce']
+
+
+def test_daens_restyled_pass_trains_the_backbone_in_half_precision():
+    passes = [dict(features=[dict(type='RankMatching', layers=['conv1'])])]
+    model = build_uda(source_passes=passes, target_passes=[], pseudo_labeler=None)
+    before = model.student.backbone.conv1.weight.clone()
+    model.train().train_step(make_batch(), sgd(model, wrapper=BFloat16OptimWrapper))
+    assert not torch.equal(model.student.backbone.conv1.weight, before)
+
+
+def test_a_pseudo_weight_of_next_to_nothing_stops_the_run():
+    model, top = build_uda(), torch.zeros(2, 2, 32, 32)
+    top[0, 0, 0, 0] = 9
+    valid = torch.ones(2, 32, 32).bool()
+    weight = ConfidentShareLabeler()(top, valid, Progress(0, 1)).weight
+    assert weight.all()
+    with pytest.raises(UsageError, match='nothing is being adapted'):
+        model.guard(weight, valid, Progress(0, 1), str)
 
 
 def test_fda_trains_on_the_restyled_source_alone():

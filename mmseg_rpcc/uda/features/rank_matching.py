@@ -43,6 +43,8 @@ class RankMatching(nn.Module):
 
         with torch.no_grad(), self._hooked(backbone, remember):
             backbone(target.cycled(len(source.images)).images)
+        # Torch 2.1 would reuse that pass's half-precision weights, which take no gradient.
+        torch.clear_autocast_cache()
         with self._hooked(backbone, lambda layer, _, output: match_ranks(output, styles[layer])):
             yield
 
