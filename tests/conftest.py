@@ -2,7 +2,7 @@ import gc
 import os
 from pathlib import Path
 
-from mmseg_rpcc.apis import train
+from mmseg_rpcc.apis import load_config, train
 from mmseg_rpcc.datasets.street_scenes import write_street_scenes
 from mmseg_rpcc.datasets.thermal_scenes import write_thermal_scenes
 
@@ -10,7 +10,7 @@ import pytest
 from mmengine.registry import init_default_scope
 
 from tests.datasets.trees import write_all
-from tests.helpers import DAY, SOURCE, tiny_config
+from tests.helpers import DAY, SOURCE, tiny_config, write_stock_config
 
 
 @pytest.fixture(autouse=True, scope='session')
@@ -58,6 +58,15 @@ def day_checkpoint(scenes, tmp_path_factory):
     folder = tmp_path_factory.mktemp('day')
     train(tiny_config(DAY, scenes, folder, {'train_cfg.max_iters': 20}))
     return str(folder / 'iter_20.pth')
+
+
+@pytest.fixture(scope='session')
+def stock(scenes, tmp_path_factory):
+    """The config and the checkpoint of a model with none of our parts."""
+    folder = tmp_path_factory.mktemp('stock')
+    write_stock_config(folder / 'source.py', scenes)
+    train(load_config(folder / 'source.py', dict(log_level='ERROR'), folder / 'run'))
+    return folder / 'source.py', folder / 'run' / 'iter_40.pth'
 
 
 @pytest.fixture(scope='session')

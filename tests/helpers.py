@@ -76,6 +76,38 @@ def _shrink_sizes(config):
             _shrink_sizes(part)
 
 
+def write_stock_config(path, scenes):
+    """A user's config: mmseg's DeepLabV3+, narrowed, on the synthetic scenes."""
+    stock = (
+        MMSEG_FILES / 'configs/deeplabv3plus/deeplabv3plus_r18-d8_4xb2-80k_cityscapes-512x1024.py'
+    )
+    path.write_text(f"""
+_base_ = {str(stock)!r}
+model = dict(
+    pretrained=None,
+    data_preprocessor=dict(size=(64, 64)),
+    backbone=dict(stem_channels=16, base_channels=16),
+    decode_head=dict(in_channels=128, channels=16, c1_in_channels=16, num_classes=6),
+    auxiliary_head=dict(in_channels=64, channels=8, num_classes=6),
+)
+train_pipeline, test_pipeline = _base_.train_pipeline, _base_.test_pipeline
+train_pipeline[2].update(scale=(128, 96))
+train_pipeline[3].update(crop_size=(64, 64))
+test_pipeline[1].update(scale=(128, 96))
+_scenes = dict(
+    type='BaseSegDataset', data_root={str(scenes)!r}, img_suffix='.png',
+    metainfo=dict(classes=['sky', 'building', 'road', 'pavement', 'tree', '$car^{{$']),
+    data_prefix=dict(img_path='source/images', seg_map_path='source/labels'),
+)
+_workers = dict(num_workers=0, persistent_workers=False)
+train_dataloader = dict(_workers, dataset=dict(_scenes, pipeline=train_pipeline))
+test_dataloader = dict(_workers, dataset=dict(_scenes, pipeline=test_pipeline))
+train_cfg = dict(max_iters=40)
+optim_wrapper = dict(optimizer=dict(_delete_=True, type='AdamW', lr=0.01))
+val_cfg = val_dataloader = val_evaluator = None
+""")
+
+
 def tiny_segmentor(auxiliary=False, dropout=0.0, **overrides):
     config = ConfigDict(
         type='EncoderDecoder',

@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 from mmengine.runner import Runner
 
-from tests.helpers import MMSEG_FILES, PAPER, REPOSITORY, RPCC, shrunk_config
+from tests.helpers import PAPER, REPOSITORY, RPCC, shrunk_config
 
 # The demos' configs run in the other tests.
 SHIPPED = sorted(
@@ -75,24 +75,10 @@ def test_the_documented_pseudo_labeller_trains(downloads, tmp_path, monkeypatch)
     assert log.get_scalar('train/target.decode.loss_depl').current() > 0
 
 
-def test_the_documented_lines_adapt_a_stock_mmseg_model(scenes, tmp_path, monkeypatch):
+def test_the_documented_lines_adapt_a_stock_mmseg_model(stock, scenes, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    stock = 'deeplabv3plus/deeplabv3plus_r18-d8_4xb2-80k_cityscapes-512x1024.py'
-    Path('source.py').write_text(f"""
-_base_ = {str(MMSEG_FILES / 'configs' / stock)!r}
-model = dict(pretrained=None, data_preprocessor=dict(size=(64, 64)))
-train_pipeline = _base_.train_pipeline
-train_pipeline[2].update(scale=(128, 96))
-train_pipeline[3].update(crop_size=(64, 64))
-train_dataloader = dict(dataset=dict(
-    data_root={str(scenes)!r}, img_suffix='.png', seg_map_suffix='.png', pipeline=train_pipeline,
-    data_prefix=dict(img_path='source/images', seg_map_path='source/labels'),
-))
-train_cfg = dict(max_iters=1)
-val_cfg = val_dataloader = val_evaluator = None
-""")
-    apis.train(apis.load_config('source.py'))
-    Path('source.pth').symlink_to('work_dirs/source/iter_1.pth')
+    Path('source.py').write_text(stock[0].read_text())
+    Path('source.pth').symlink_to(stock[1])
     Path('foggy').symlink_to(scenes / 'target' / 'images')
     manual = (REPOSITORY / 'docs' / 'configs.md').read_text()
     Path('rpcc.py').write_text(re.search(r'```python\n(.*?)```', manual, re.DOTALL)[1])

@@ -10,6 +10,8 @@ default_hooks = dict(
     checkpoint=dict(type='CheckpointHook', by_epoch=False, interval=200, max_keep_ckpts=2),
     match_checkpoint=dict(type='MatchCheckpointHook'),
     visualization=dict(type='SegVisualizationHook'),
+    pictures=dict(type='SelfTrainingPicturesHook', interval=1000),
+    branch_pictures=dict(type='BranchPicturesHook'),
 )
 visualizer = dict(
     type='SegLocalVisualizer', vis_backends=[dict(type='LocalVisBackend')], name='visualizer'

@@ -12,13 +12,11 @@ from mmseg.structures import SegDataSample
 
 from ..datasets.frame_reader import FrameReader, Picture
 from ..engine.saving import prepare_destination, save_weights
-from ..errors import UsageError
 from ..models import ThreeBranchSegmentor
 from ..tta import Adapter
 from ..tta.adapter import ADAPTER_OPTIONS
 from ..tta.hooks import adaptation_hook
-from .loading import load_model
-from .running import load_config
+from .loading import as_config, load_model, test_pipeline
 
 
 class CameraStream:
@@ -40,18 +38,12 @@ class CameraStream:
         device: str | None = None,
         **options: Any,
     ) -> None:
-        cfg = config if isinstance(config, Config) else load_config(config)
+        cfg = as_config(config)
         self.checkpoint = os.fspath(checkpoint)
         model = load_model(cfg, self.checkpoint, device)
         self.dataset_meta = model.dataset_meta
-        usual = 'NightTTA' if isinstance(model, ThreeBranchSegmentor) else 'Tent'
-        hook = adaptation_hook(cfg)
-        settings = hook.options if hook else dict(method=usual)
-        if method not in (None, settings['method']):
-            shared = {key: settings[key] for key in ADAPTER_OPTIONS if key in settings}
-            settings = dict(shared, method=method)
-        self.adapter = Adapter(model, **{**settings, **options})
-        self.read = FrameReader(_test_pipeline(cfg))
+        self.adapter = adapter_for(cfg, model, method, **options)
+        self.read = FrameReader(test_pipeline(cfg))
 
     def __call__(self, image: Picture, thermal: Picture | None = None) -> SegDataSample:
         """Predict one frame, as ``inference_model`` does, and then learn from it.
@@ -73,9 +65,12 @@ class CameraStream:
         save_weights(Path(path), segmentor, self.dataset_meta)
 
 
-def _test_pipeline(cfg: Config) -> list[dict]:
-    dataset = (cfg.get('test_dataloader') or {}).get('dataset', {})
-    pipeline = dataset.get('pipeline') or cfg.get('test_pipeline')
-    if not pipeline:
-        raise UsageError('the config needs test_dataloader.dataset.pipeline, or test_pipeline')
-    return pipeline
+def adapter_for(cfg: Config, model: Any, method: str | None, **options: Any) -> Adapter:
+    """Build the adapter of the config's hook, or else the usual one for the model."""
+    usual = 'NightTTA' if isinstance(model, ThreeBranchSegmentor) else 'Tent'
+    hook = adaptation_hook(cfg)
+    settings = hook.options if hook else dict(method=usual)
+    if method not in (None, settings['method']):
+        shared = {key: settings[key] for key in ADAPTER_OPTIONS if key in settings}
+        settings = dict(shared, method=method)
+    return Adapter(model, **{**settings, **options})

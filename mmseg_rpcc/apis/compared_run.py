@@ -13,6 +13,7 @@ from filelock import FileLock
 from mmengine.config import Config
 from mmengine.runner import find_latest_checkpoint
 
+from ..atomic import written_whole
 from ..compare.jobs import RESULT, checkpoint_in, result_in
 from ..engine.memory import peak_memory
 from ..errors import UsageError
@@ -47,5 +48,5 @@ def _run(kind: str, cfg: Config, folder: Path) -> None:
     # A resumed run's time would be only its last part.
     result['seconds'] = None if resumed else round(time.perf_counter() - started, 1)
     result['peak_gib'] = round(peak_memory() / 2**30, 2)
-    (folder / f'.{RESULT}').write_text(json.dumps(result, indent=2))
-    (folder / f'.{RESULT}').replace(folder / RESULT)
+    with written_whole(folder / RESULT) as partial:
+        partial.write_text(json.dumps(result, indent=2))

@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any, Mapping, NamedTuple
 
 from mmengine.registry import init_default_scope
-from mmseg.datasets import BaseSegDataset
 from mmseg.registry import MODELS
 from torch import Tensor
 
@@ -18,10 +17,11 @@ from ..converters.model_folder import (
     WEIGHTS,
     require_vacant,
     write_backbone_folder,
-    write_model_folder,
+    write_converted_folder,
 )
 from ..engine.safe_load import read_from_file
 from ..errors import UsageError
+from .loading import numbered_classes
 
 _NAMED_KEYS = 10
 
@@ -58,9 +58,11 @@ def convert(file: str | os.PathLike[str], out: str | os.PathLike[str]) -> Conver
     if not network.classes:
         write_backbone_folder(folder, network.model, model)
     elif network.classes == len(network.usual_meta['classes']):
-        write_model_folder(folder, network.model, model, network.usual_meta, network.protocol)
+        write_converted_folder(folder, network.model, model, network.usual_meta, network.protocol)
     else:
-        write_model_folder(folder, network.model, model, _numbered_classes(network.classes), None)
+        write_converted_folder(
+            folder, network.model, model, numbered_classes(network.classes), None
+        )
     return Conversion(converter.NAME, len(weights), left_out, folder / CONFIG, folder / WEIGHTS)
 
 
@@ -112,9 +114,3 @@ def _placed(
 def _named(keys: list[str]) -> str:
     more = f' and {len(keys) - _NAMED_KEYS} more' if len(keys) > _NAMED_KEYS else ''
     return ', '.join(keys[:_NAMED_KEYS]) + more
-
-
-def _numbered_classes(count: int) -> dict:
-    """Names and mmseg's default palette, for a dataset that we do not know."""
-    classes = [f'class_{index}' for index in range(count)]
-    return BaseSegDataset(metainfo=dict(classes=classes), lazy_init=True).metainfo

@@ -3,26 +3,80 @@
 from __future__ import annotations
 
 import copy
+import os
 from typing import Any
 
+import numpy as np
 import torch
 from mmengine.config import Config
 from mmengine.model import revert_sync_batchnorm
 from mmengine.runner.checkpoint import CheckpointLoader, _load_checkpoint_to_model
 from mmseg.apis import init_model
+from mmseg.datasets import BaseSegDataset
+from mmseg.registry import DATASETS
 
 from ..engine.checkpoint_match import require_checkpoint_match
 from ..engine.layout import use_channels_last
+from ..errors import UsageError
+from .running import load_config
+
+
+def as_config(config: Config | str | os.PathLike[str]) -> Config:
+    return config if isinstance(config, Config) else load_config(config)
 
 
 def load_model(cfg: Config, checkpoint: str, device: str | None = None) -> Any:
     """mmseg's ``init_model``, but weights of another network are an error, and not a warning."""
     device = device or ('cuda' if torch.cuda.is_available() else 'cpu')
-    model = revert_sync_batchnorm(init_model(copy.deepcopy(cfg), device='cpu'))
+    cfg = copy.deepcopy(cfg)
+    # The runner hands a top-level preprocessor to a model that has none.
+    if cfg.get('data_preprocessor'):
+        cfg.model.setdefault('data_preprocessor', cfg.data_preprocessor)
+    model = revert_sync_batchnorm(init_model(cfg, device='cpu'))
     contents = CheckpointLoader.load_checkpoint(checkpoint, 'cpu')
     require_checkpoint_match(model, contents)
     _load_checkpoint_to_model(model, contents)
-    model.dataset_meta = contents.get('meta', {}).get('dataset_meta', {})
+    model.dataset_meta = _classes(
+        contents.get('meta') or {}, cfg, getattr(model, 'segmentor', model)
+    )
     if (cfg.get('train_cfg') or {}).get('channels_last', True):
         use_channels_last(model)
     return model.to(device).eval()
+
+
+def test_pipeline(cfg: Config) -> list[dict]:
+    dataset = (cfg.get('test_dataloader') or {}).get('dataset', {})
+    pipeline = dataset.get('pipeline') or cfg.get('test_pipeline')
+    if not pipeline:
+        raise UsageError('the config needs test_dataloader.dataset.pipeline, or test_pipeline')
+    return pipeline
+
+
+def named_classes(classes: Any, palette: Any = None) -> dict[str, list]:
+    """Return plain lists, with mmseg's default palette if there is none that fits."""
+    if palette is None or len(palette) != len(classes):
+        palette = BaseSegDataset(metainfo=dict(classes=list(classes)), lazy_init=True).metainfo[
+            'palette'
+        ]
+    return dict(classes=list(map(str, classes)), palette=np.asarray(palette).tolist())
+
+
+def _classes(meta: dict, cfg: Config, segmentor: Any) -> dict[str, list]:
+    """Take the checkpoint's classes, or else the config's, or else number them."""
+    count = max(segmentor.num_classes, 2)
+    dataset = (cfg.get('test_dataloader') or {}).get('dataset', {})
+    kind = DATASETS.get(dataset['type']) if isinstance(dataset.get('type'), str) else None
+    known: Any
+    for known in (
+        meta.get('dataset_meta'),
+        dict(classes=meta.get('CLASSES'), palette=meta.get('PALETTE')),
+        dataset.get('metainfo'),
+        getattr(kind, 'METAINFO', None),
+    ):
+        if known and known.get('classes') is not None and len(known['classes']) == count:
+            return named_classes(known['classes'], known.get('palette'))
+    return numbered_classes(count)
+
+
+def numbered_classes(count: int) -> dict[str, list]:
+    return named_classes([f'class_{index}' for index in range(count)])

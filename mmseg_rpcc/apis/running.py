@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import io
 import os
 import uuid
+import warnings
+from contextlib import contextmanager, redirect_stdout
 from pathlib import Path
-from typing import Any, Mapping, Sequence
+from typing import Any, Iterator, Mapping, Sequence
 
 from mmengine.config import Config
 from mmengine.hooks import Hook
@@ -13,6 +16,9 @@ from mmengine.runner import Runner
 from mmengine.visualization import Visualizer
 from mmseg.registry import RUNNERS
 
+from ..engine.config_checks import require_effective
+from ..engine.hooks.match_checkpoint import ensure_match_hook
+from ..engine.ranks import prepare_cpu_ranks
 from ..errors import UsageError
 from ..shipped_configs import find_config
 
@@ -28,6 +34,7 @@ def load_config(
     """
     path = find_config(config)
     cfg = Config.fromfile(path)
+    require_effective(cfg, options or {})
     cfg.merge_from_dict(dict(options or {}))
     cfg.work_dir = os.fspath(work_dir or cfg.get('work_dir') or Path('work_dirs', Path(path).stem))
     return cfg
@@ -51,9 +58,23 @@ def test(cfg: Config, checkpoint: str | os.PathLike[str]) -> dict[str, float]:
     # Drawing asks the runner for its iteration, which would open the training data.
     cfg.update(dict.fromkeys(['train_dataloader', 'train_cfg', 'optim_wrapper', 'param_scheduler']))
     runner = _build_runner(cfg)
+    ensure_match_hook(runner)
     if any(getattr(metric, 'output_dir', None) for metric in runner.test_evaluator.metrics):
         _require_distinct_outputs(runner.test_dataloader.dataset)
     return runner.test()
+
+
+class _Discard(io.StringIO):
+    def write(self, text: str) -> int:
+        return len(text)
+
+
+@contextmanager
+def quiet() -> Iterator[None]:
+    """Keep mmengine off the screen. A run still has its log file."""
+    with redirect_stdout(_Discard()), warnings.catch_warnings():
+        warnings.simplefilter('ignore')
+        yield
 
 
 def _require_distinct_outputs(dataset: Any) -> None:
@@ -67,9 +88,10 @@ def _require_distinct_outputs(dataset: Any) -> None:
 
 
 def _build_runner(cfg: Config) -> Runner:
+    cfg = cfg.copy()
+    prepare_cpu_ranks(cfg)
     # Visualisers are shared by name, so a second run would write into the first run's folder.
     visualizer = cfg.get('visualizer') or {}
     if Visualizer.check_instance_created(visualizer.get('name', 'visualizer')):
-        cfg = cfg.copy()
         cfg.visualizer = dict(visualizer, name=f'visualizer_{uuid.uuid4().hex}')
     return RUNNERS.build(cfg) if 'runner_type' in cfg else Runner.from_cfg(cfg)

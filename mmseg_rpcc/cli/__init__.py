@@ -6,10 +6,13 @@ import argparse
 from typing import Sequence
 
 from ..errors import UsageError
-from . import check_data, compare, convert, demo, test, train
+from . import adapt, check_data, compare, convert, demo, export, predict, test, train
 
 _COMMANDS = {
     'demo': demo,
+    'adapt': adapt,
+    'predict': predict,
+    'export': export,
     'train': train,
     'test': test,
     'check-data': check_data,
@@ -30,7 +33,10 @@ def main(argv: Sequence[str] | None = None) -> None:
     args = parser.parse_args(argv)
     try:
         _COMMANDS[args.command].run(args)
-    except (UsageError, OSError) as error:
+    except (UsageError, OSError, TypeError) as error:
+        # A misspelt option ends as a constructor's TypeError. Any other is a fault of ours.
+        if isinstance(error, TypeError) and 'unexpected keyword argument' not in str(error):
+            raise
         # Torch puts a data worker's whole traceback in front of the message.
         message = str(error).rpartition(f'{type(error).__name__}: ')[2].strip()
         raise SystemExit(f'mmseg-rpcc: error: {message}') from error

@@ -14,6 +14,7 @@ from typing import Any
 from mmengine.config import Config
 
 from ..datasets.pipelines import type_name
+from ..engine.config_checks import require_effective
 from ..errors import UsageError
 from ..shipped_configs import find_config
 from ..tta.hooks import adaptation_hook
@@ -22,8 +23,6 @@ from .plan import Cell
 RESULT = 'result.json'
 _NOT_TRAINING = ('test_', 'tta_')
 _NOT_TESTING = ('train_', 'optim_wrapper', 'param_scheduler')
-# Runner.from_cfg reads these although a config may lack them.
-_OPTIONAL_KEYS = ('custom_hooks', 'randomness', 'load_from', 'auto_scale_lr', 'compile')
 
 
 @dataclass(eq=False)
@@ -100,12 +99,10 @@ class Jobs:
         # Merging writes into the options' own dicts, which other cells share.
         options = {'randomness.seed': cell.seed, **copy.deepcopy(options)}
         backbone = 'model.segmentor.backbone' if 'segmentor' in cfg.model else 'model.backbone'
+        require_effective(cfg, options)
         for key in options:
-            top = key.partition('.')[0]
-            if top not in (*cfg, *_OPTIONAL_KEYS):
-                raise UsageError(f'{name} has no {key}, so setting it would do nothing')
-            if top.endswith('_pipeline'):
-                raise UsageError(f"{key} would do nothing: set the dataloader's dataset.pipeline")
+            if key.startswith('test_pipeline'):
+                raise UsageError(f'{key} would do nothing: set test_dataloader.dataset.pipeline')
             if cell.backbone and key.startswith(backbone):
                 raise UsageError(f'{key} would do nothing, since backbones replaces the backbone')
         if cell.backbone:

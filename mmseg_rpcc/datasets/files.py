@@ -11,7 +11,7 @@ from .faults import report_fault
 IMAGE_SUFFIXES = ('.jpg', '.jpeg', '.png', '.tif', '.tiff', '.webp', '.bmp')
 
 
-def list_images(folder: str, suffix: str = '') -> list[str]:
+def list_images(folder: str, suffix: str | tuple[str, ...] = '') -> list[str]:
     """Return the sorted paths, relative to ``folder``, of the images below it.
 
     ``suffix`` narrows them, in either case. Hidden files and folders are left out, and links to
@@ -20,6 +20,7 @@ def list_images(folder: str, suffix: str = '') -> list[str]:
     if not os.path.isdir(folder):
         raise UsageError(f'{folder}: no such folder')
     images = []
+    suffixes = (suffix.lower() if isinstance(suffix, str) else suffix) or IMAGE_SUFFIXES
     for parent, children, names in os.walk(folder, onerror=_refuse, followlinks=True):
         children[:] = [
             child
@@ -30,7 +31,7 @@ def list_images(folder: str, suffix: str = '') -> list[str]:
         images += [
             prefix + name
             for name in names
-            if name.lower().endswith(suffix.lower() or IMAGE_SUFFIXES) and not name.startswith('.')
+            if name.lower().endswith(suffixes) and not name.startswith('.')
         ]
     return sorted(images)
 
@@ -67,13 +68,15 @@ def match_by_stem(
     partner_folder: str,
     image_suffix: str = '',
     partner_suffix: str = '',
+    also: tuple[str, ...] = (),
 ) -> list[str | None]:
     """Return, for each image, the file at the same place in a parallel tree, in any format.
 
     One that is missing or ambiguous is a fault, and ``None`` while faults are gathered.
+    Files with the suffixes in ``also`` count as images.
     """
     candidates: dict[str, list[str]] = {}
-    for partner in list_images(partner_folder, partner_suffix):
+    for partner in list_images(partner_folder, partner_suffix or (*IMAGE_SUFFIXES, *also)):
         path = os.path.join(partner_folder, partner)
         candidates.setdefault(stem_of(partner, partner_suffix), []).append(path)
     partners = []

@@ -28,16 +28,22 @@ class FrameReader:
 
     def __call__(self, image: Picture, thermal: Picture | None = None) -> dict:
         """Return the packed sample. Colour arrays are in OpenCV's BGR order."""
+        return self.pack(self.load(image, thermal))
+
+    def require_takes(self, thermal: object) -> None:
+        if thermal is not None and self.thermal_loader is None:
+            raise UsageError("this model takes no thermal image: its config's pipeline loads none")
+
+    def load(self, image: Picture, thermal: Picture | None = None) -> np.ndarray:
         for picture in (image, *([] if thermal is None else [thermal])):
             if not isinstance(picture, (np.ndarray, str, os.PathLike)):
-                raise UsageError(
-                    f'a frame is a file or a numpy array, not {type(picture).__name__}'
-                )
-        if self.thermal_loader is not None:
-            pixels = self.thermal_loader.load(image, thermal)
-        elif thermal is not None:
-            raise UsageError("this model takes no thermal image: its config's pipeline loads none")
-        else:
-            pixels = read_colour(image)
+                kind = type(picture).__name__
+                raise UsageError(f'a frame is a file or a numpy array, not {kind}')
+        self.require_takes(thermal)
+        if self.thermal_loader is None:
+            return read_colour(image)
+        return self.thermal_loader.load(image, thermal)
+
+    def pack(self, pixels: np.ndarray) -> dict:
         size = pixels.shape[:2]
         return self.steps(dict(img=pixels, img_shape=size, ori_shape=size))

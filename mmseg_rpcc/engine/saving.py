@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import tempfile
 from pathlib import Path
 from typing import Any
 
 import torch
 
+from ..atomic import written_whole
 from ..errors import UsageError
 from .preprocessing import preprocessing_meta
 
@@ -27,6 +27,5 @@ def save_weights(path: Path, segmentor: Any, dataset_meta: dict) -> None:
     names = {key: dataset_meta[key] for key in ('classes', 'palette') if key in dataset_meta}
     meta = dict(preprocessing_meta(segmentor), dataset_meta=names)
     state = {key: tensor.cpu().contiguous() for key, tensor in segmentor.state_dict().items()}
-    with tempfile.TemporaryDirectory(prefix='.', dir=path.parent) as folder:
-        torch.save(dict(meta=meta, state_dict=state), Path(folder, path.name))
-        Path(folder, path.name).replace(path)
+    with written_whole(path, durable=True) as partial:
+        torch.save(dict(meta=meta, state_dict=state), partial)

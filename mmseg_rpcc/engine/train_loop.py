@@ -14,9 +14,13 @@ from torch.utils.data import DataLoader
 from ..datasets import Stream, TargetStream
 from ..datasets.stream import derive_seed, seed_host
 from ..errors import UsageError
+from .config_checks import require_class_count, require_spelling
+from .hooks.match_checkpoint import ensure_match_hook
+from .hooks.safe_checkpoint import make_checkpoints_safe
 from .layout import use_channels_last
 from .precision import with_precision
 from .resume import choose_resume_point, fit_schedules_to_new_length
+from .step_guard import StepGuard
 from .unwrap import bare_model
 
 
@@ -43,6 +47,7 @@ class StreamTrainLoop(IterBasedTrainLoop):
         precision: str = 'auto',
         channels_last: bool = True,
     ) -> None:
+        require_spelling(runner.cfg)
         self.model = bare_model(runner)
         self.source = Stream(dataloader, 'source')
         self.target = _build_target(runner, self.model)
@@ -54,14 +59,20 @@ class StreamTrainLoop(IterBasedTrainLoop):
         if channels_last:
             use_channels_last(self.model)
         # Built on the student, so that rules by parameter name work as on the plain segmentor.
-        trained = getattr(self.model, 'student', self.model)
+        trained = self.trained = getattr(self.model, 'student', self.model)
+        require_class_count(trained, self.source.dataset)
         config = with_precision(runner.optim_wrapper, precision, next(trained.parameters()).device)
         runner.optim_wrapper = build_optim_wrapper(trained, config)
         runner.logger.info(f'Training with {config["type"]}')
+        self.accumulation = runner.optim_wrapper._accumulative_counts
+        make_checkpoints_safe(runner, self.accumulation)
+        ensure_match_hook(runner)
         choose_resume_point(runner, max_iters, adapting=self.target is not None)
 
     def run(self) -> nn.Module:
         self._review_start()
+        steps = self._max_iters // self.accumulation
+        self.guard = StepGuard(self.model, self.trained, self.runner.optim_wrapper, steps)
         self.runner.call_hook('before_train')
         self.runner.call_hook('before_train_epoch')
         batches = self._batches()
@@ -87,6 +98,7 @@ class StreamTrainLoop(IterBasedTrainLoop):
         model = runner.model if self.target is None else self.model
         runner.call_hook('before_train_iter', batch_idx=self._iter, data_batch=data_batch)
         outputs = model.train_step(data_batch, optim_wrapper=runner.optim_wrapper)
+        self.guard.after_iteration(outputs)
         runner.call_hook(
             'after_train_iter', batch_idx=self._iter, data_batch=data_batch, outputs=outputs
         )

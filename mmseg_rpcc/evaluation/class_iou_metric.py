@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import inspect
 from typing import Any, Sequence
 
 import numpy as np
@@ -35,6 +36,10 @@ class ClassIoUMetric(IoUMetric):
     def __init__(
         self, subset: Sequence[str] = (), without: Sequence[str] = (), **kwargs: Any
     ) -> None:
+        # mmseg's metric swallows any option. Its tool passes keep_results.
+        known = [*list(inspect.signature(IoUMetric).parameters)[:-1], 'subset', 'without']
+        for option in kwargs.keys() - {'keep_results'}:
+            require_choice('each option of ClassIoUMetric', option, known)
         super().__init__(**kwargs)
         self.subset, self.without = (
             [names] if isinstance(names, str) else list(names or ()) for names in (subset, without)

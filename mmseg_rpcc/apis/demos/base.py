@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-import io
 import json
 import os
-import warnings
-from contextlib import contextmanager, redirect_stdout
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Iterator, Sequence
 
@@ -18,7 +16,7 @@ from rich.console import Console
 from rich.progress import Progress
 
 from ...engine.hooks import ProgressHook
-from ..running import load_config, train
+from ..running import load_config, quiet, train
 
 PICTURED_SCENES = 4
 
@@ -62,10 +60,8 @@ class Demo:
 
 @contextmanager
 def running_demo(work_dir: str | os.PathLike[str], seed: int) -> Iterator[Demo]:
-    """Keep mmengine off the screen. Each run still has its log file."""
     progress = Progress(console=Console(stderr=True))
-    with progress, redirect_stdout(io.StringIO()), warnings.catch_warnings():
-        warnings.simplefilter('ignore')
+    with progress, quiet():
         yield Demo(Path(work_dir).resolve(), seed, progress)
 
 

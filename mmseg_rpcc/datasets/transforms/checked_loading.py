@@ -13,6 +13,8 @@ from PIL import Image
 
 from ...errors import UsageError
 
+MAX_PIXELS = 80_000_000
+
 
 class CheckedLoadImage(LoadImageFromFile):
     def transform(self, results: dict) -> dict | None:
@@ -98,9 +100,22 @@ def _grey_channel(label: np.ndarray, path: str) -> np.ndarray:
 
 @contextmanager
 def naming(path: str) -> Iterator[None]:
-    """Turn any failure to read a file into a message that names it."""
+    """Refuse a file past the limit, and name it in any failure to read it."""
+    if _is_too_large(path):
+        raise UsageError(f'{path}: the image has more than the limit of {MAX_PIXELS:,} pixels')
     try:
         yield
     except Exception as error:
         cause = getattr(error, 'strerror', None) or 'the file is truncated, damaged or not an image'
         raise UsageError(f'{path}: {cause}') from error
+
+
+def _is_too_large(path: str) -> bool:
+    """Read the header alone. If that fails, the decoder will say why."""
+    try:
+        with Image.open(path) as image:
+            return image.width * image.height > MAX_PIXELS
+    except Image.DecompressionBombError:
+        return True
+    except (OSError, ValueError, SyntaxError):
+        return False

@@ -18,3 +18,8 @@ class MatchCheckpointHook(Hook):
 
     def after_load_checkpoint(self, runner: Runner, checkpoint: dict) -> None:
         require_checkpoint_match(bare_model(runner), checkpoint)
+
+
+def ensure_match_hook(runner: Runner) -> None:
+    if not any(isinstance(hook, MatchCheckpointHook) for hook in runner.hooks):
+        runner.register_hook(MatchCheckpointHook())

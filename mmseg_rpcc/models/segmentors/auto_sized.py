@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import cached_property
 from typing import Any
 
 from mmengine.config import ConfigDict
@@ -40,20 +41,30 @@ class AutoEncoderDecoder(EncoderDecoder):
             data_preprocessor = {**given, **IMAGENET_PREPROCESSING, 'rgb_to_bgr': False}
             backbone = ConfigDict(backbone_config(backbone))
         super().__init__(backbone, data_preprocessor=data_preprocessor, **kwargs)
+        self.resolved = dict(
+            backbone=backbone,
+            data_preprocessor=data_preprocessor,
+            decode_head=self._sized(kwargs['decode_head']),
+            auxiliary_head=self._sized(kwargs.get('auxiliary_head')),
+        )
+        """The parts' configs as a plain ``EncoderDecoder`` would take them."""
 
     def _init_decode_head(self, decode_head: dict) -> None:
         super()._init_decode_head(self._sized(decode_head))
 
     def _init_auxiliary_head(self, auxiliary_head: Any) -> None:
-        if isinstance(auxiliary_head, list):
-            super()._init_auxiliary_head([self._sized(head) for head in auxiliary_head])
-        else:
-            super()._init_auxiliary_head(auxiliary_head and self._sized(auxiliary_head))
+        super()._init_auxiliary_head(self._sized(auxiliary_head))
 
-    def _sized(self, head: dict) -> dict:
-        if head.get('in_channels') != _AUTO:
+    @cached_property
+    def _widths(self) -> list[int]:
+        return stage_widths(self.backbone, getattr(self, 'neck', None))
+
+    def _sized(self, head: Any) -> Any:
+        if isinstance(head, list):
+            return [self._sized(each) for each in head]
+        if head is None or head.get('in_channels') != _AUTO:
             return head
-        widths = stage_widths(self.backbone, getattr(self, 'neck', None))
+        widths = self._widths
         kind = MODELS.get(head['type']) if isinstance(head['type'], str) else head['type']
         reads_all = kind is not None and issubclass(kind, _MULTI_STAGE_HEADS)
         index = head.get('in_index', list(range(len(widths))) if reads_all else -1)

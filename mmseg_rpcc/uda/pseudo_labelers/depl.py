@@ -62,12 +62,19 @@ class DEPL(PseudoLabeler):
         energy = _energy(logits)
         # Also under a fixed threshold, so that a run can be resumed with a calibrated one.
         self._calibrate(energy, valid, progress.step)
-        threshold = self.calibrated_threshold.clone() if self.threshold is None else self.threshold
+        threshold = self._threshold()
         beta = float(np.interp(progress.step / progress.total, self.ramp, self.beta))
         weight = ((energy <= threshold) & valid).to(energy) * min(max(beta, 0.0), 1.0)
         mean_energy = (energy * valid).sum() / valid.sum()
         label = logits.max(dim=1).indices
         return PseudoLabels(label, weight, dict(energy=mean_energy, threshold=threshold, beta=beta))
+
+    def keeps(self, logits: Tensor) -> Tensor:
+        """Return the BHW mask under the threshold as it stands."""
+        return _energy(logits) <= self._threshold()
+
+    def _threshold(self) -> Tensor | float:
+        return self.calibrated_threshold.clone() if self.threshold is None else self.threshold
 
     def advice(self, logits: Tensor, valid: Tensor) -> str:
         median = math.ceil(100 * _energy(logits)[valid].median().item()) / 100

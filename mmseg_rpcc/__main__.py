@@ -1,0 +1,6 @@
+"""``python -m mmseg_rpcc``, which torchrun can launch."""
+
+from .cli import main
+
+if __name__ == '__main__':
+    main()

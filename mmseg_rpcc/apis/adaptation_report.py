@@ -1,0 +1,79 @@
+"""Measures what an adaptation changed, without a label."""
+
+from __future__ import annotations
+
+import itertools
+from pathlib import Path
+from typing import Any
+
+import cv2
+import numpy as np
+import torch
+from mmengine.runner import Runner
+
+from ..datasets import preprocess_target
+from ..datasets.frame_reader import FrameReader
+from ..engine.unwrap import bare_model
+from ..models.logits import whole_logits
+from ..prediction.tiling import class_map
+from ..visualization.report import ClassChange, save_report
+
+_MEASURED_IMAGES = 24
+_PICTURED_IMAGES = 3
+_PICTURE_WIDTH = 480
+_LABELLED_BATCHES = 8
+
+
+@torch.no_grad()
+def write_report(path: Path, runner: Runner, before: Any, images: Any) -> dict[str, ClassChange]:
+    """Compare the runner's model with the one ``before``, on images spread over the target."""
+    model, meta = bare_model(runner).eval(), runner.train_dataloader.dataset.metainfo
+    before.to(next(model.parameters()).device)
+    reader = FrameReader(runner.cfg.test_pipeline)
+    chosen = _spread(len(images), _MEASURED_IMAGES)
+    pictured = [chosen[index] for index in _spread(len(chosen), _PICTURED_IMAGES)]
+    counts = np.zeros((2, len(meta['classes'])))
+    pictures: list[list[np.ndarray]] = [[], [], []]
+    for index in chosen:
+        pixels = reader.load(images.get_data_info(index)['img_path'])
+        maps = [class_map(each.test_step, reader.pack(pixels)) for each in (before, model)]
+        counts += [
+            np.bincount(each.ravel(), minlength=counts.shape[1]) / each.size for each in maps
+        ]
+        for column, picture in (
+            zip(pictures, (pixels[..., ::-1], *maps)) if index in pictured else ()
+        ):
+            size = _PICTURE_WIDTH, max(_PICTURE_WIDTH * picture.shape[0] // picture.shape[1], 1)
+            smooth = cv2.INTER_AREA if picture.ndim == 3 else cv2.INTER_NEAREST
+            column.append(cv2.resize(picture, size, interpolation=smooth))
+    shares = (100 * counts / len(chosen)).tolist()
+    changes = dict(
+        zip(meta['classes'], map(ClassChange, *shares, _kept_shares(runner, len(meta['classes']))))
+    )
+    title = (
+        f'{runner.max_iters} iterations of RPCC, measured on {len(chosen)} of {len(images)} images'
+    )
+    save_report(
+        path, title, pictures[0], dict(Before=pictures[1], After=pictures[2]), changes, meta
+    )
+    return changes
+
+
+def _spread(count: int, wanted: int) -> list[int]:
+    """Return the middles of equal parts of a range."""
+    parts = min(count, wanted)
+    return [(2 * part + 1) * count // (2 * parts) for part in range(parts)]
+
+
+def _kept_shares(runner: Runner, classes: int) -> list[float | None]:
+    """Return the percentage of each class's pseudo-labels under the run's last threshold."""
+    model = bare_model(runner).train()
+    counts = torch.zeros(2, classes)
+    for batch in itertools.islice(runner.train_loop.target.batches(runner.seed), _LABELLED_BATCHES):
+        images, valid, _ = preprocess_target(model.data_preprocessor, batch)
+        logits = whole_logits(model.teacher, images)
+        label, kept = logits.argmax(dim=1), model.pseudo_labeler.keeps(logits)
+        counts += torch.stack(
+            [label[each].bincount(minlength=classes) for each in (valid & kept, valid)]
+        ).cpu()
+    return [100 * kept / seen if seen else None for kept, seen in counts.T.tolist()]

@@ -1,0 +1,1 @@
+"""From files and videos to class maps."""
