@@ -50,9 +50,10 @@ def shrunk_config(name, work_dir):
         segmentor.backbone.init_cfg = dict(type='Pretrained', checkpoint=f'{work_dir}/imagenet.pth')
     segmentor.decode_head.channels = 4
     if segmentor.type == 'HRDA':
-        segmentor.update(detail_size=(16, 16), attention_channels=4)
+        # On a single pixel, the bfloat16 gradient of a strided convolution is garbage.
+        segmentor.update(detail_size=(32, 32), attention_channels=4)
     if 'size' in segmentor.data_preprocessor:
-        segmentor.data_preprocessor.size = (32, 32)
+        segmentor.data_preprocessor.size = (64, 64)
     if 'threshold' in (cfg.model.get('pseudo_labeler') or {}):
         # An untrained teacher passes no fixed threshold.
         cfg.model.patience = None
@@ -68,7 +69,7 @@ def shrunk_config(name, work_dir):
 def _shrink_sizes(config):
     if isinstance(config, dict):
         sizes = dict(
-            scale=(64, 48), crop_size=(32, 32), indices=2, top=1, bottom=2, left=1, right=1
+            scale=(96, 72), crop_size=(64, 64), indices=2, top=1, bottom=2, left=1, right=1
         )
         config.update({key: size for key, size in sizes.items() if config.get(key)})
     for part in config.values() if isinstance(config, dict) else config:

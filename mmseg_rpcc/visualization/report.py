@@ -72,7 +72,7 @@ def save_report(
     shares.xaxis.set_major_formatter('{x:g}')
     shares.set_yticks(rows, names)
     shares.invert_yaxis()
-    shares.legend(loc='lower right')
+    shares.legend(loc='lower left')
     for label, name in zip(shares.get_yticklabels(), names):
         label.set_color('red' if changes[name].is_vanishing else 'black')
     drawn = kept.barh(rows, [changes[name].kept or 0 for name in names], 0.7)

@@ -50,7 +50,7 @@ def draw_confusion(logits: Tensor, weight: Tensor, dataset_meta: dict) -> np.nda
     shown = probabilities.sum((1, 2)).argsort(descending=True)[:_NAMED_CLASSES].sort().values
     names = [dataset_meta['classes'][each] for each in shown.tolist()]
     shares = class_confusion(probabilities, weight)[shown][:, shown].numpy()
-    figure.colorbar(matrix.imshow(shares, cmap='Blues', vmin=0, vmax=1), ax=matrix, shrink=0.8)
+    figure.colorbar(matrix.imshow(shares, cmap='Blues', vmin=0), ax=matrix, shrink=0.8)
     matrix.set_title('Class confusion on kept pixels (share of a row)')
     matrix.set_xticks(range(len(names)), names, rotation=60, ha='right', fontsize=8)
     matrix.set_yticks(range(len(names)), names, fontsize=8)

@@ -132,7 +132,7 @@ def test_the_papers_config_starts_from_it_and_other_preprocessing_is_refused(
     cfg.model.segmentor = apis.load_config(
         PAPER, {'model.segmentor.backbone.depth': 50}
     ).model.segmentor
-    cfg.model.segmentor.data_preprocessor.size = (32, 32)
+    cfg.model.segmentor.data_preprocessor.size = (64, 64)
     cfg.merge_from_dict({'load_from': str(fifo / 'model.pth'), 'model.momentum': 1.0})
     cfg.optim_wrapper.optimizer.lr = 0
     teacher = apis.train(cfg).model.teacher

@@ -210,7 +210,7 @@ def test_memory_stays_flat_over_2000_steps(scenes, tmp_path):
         'model.batch_norm': 'both',
     }
     cfg, sizes = (
-        tiny_config(RPCC, scenes, tmp_path, {**options, 'default_hooks.pictures': None}),
+        tiny_config(RPCC, scenes, tmp_path, {**options, 'default_hooks.pictures.interval': 400}),
         [],
     )
     cfg.model.segmentor.data_preprocessor.size = (24, 24)

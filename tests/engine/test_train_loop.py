@@ -139,7 +139,7 @@ def test_precision_and_layout_reach_the_network(adapt, config, precision):
             dict(train_cfg__type='IterBasedTrainLoop', train_dataloader__num_workers=0),
             'StreamTrain',
         ),
-        (dict(config=SOURCE, model__decode_head__num_classes=7), 'another network'),
+        (dict(config=SOURCE, model__decode_head__channels=8), 'another network'),
         (dict(model__pseudo_labeler__threshold=-150), 'would keep half'),
     ],
 )
