@@ -1,4 +1,4 @@
-"""Time an RPCC step through the real runner: the defaults beside plain float32 in NCHW."""
+"""Time a step of RPCC and of Night-TTA: the defaults beside plain float32 in NCHW."""
 
 from __future__ import annotations
 
@@ -8,14 +8,21 @@ import statistics
 import tempfile
 import time
 from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from pathlib import Path
+from typing import Callable
 
 from mmseg_rpcc import apis
 from mmseg_rpcc.datasets.street_scenes import write_street_scenes
 from mmseg_rpcc.engine.hooks import ProgressHook
+from mmseg_rpcc.engine.layout import use_channels_last
 from mmseg_rpcc.engine.memory import peak_memory
+from mmseg_rpcc.tta import Adapter
 
 import torch
+from mmengine.registry import init_default_scope
+from mmseg.registry import MODELS
+from mmseg.structures import SegDataSample
 from rich.console import Console
 from rich.table import Table
 
@@ -26,6 +33,12 @@ SETTINGS: dict[str, dict] = {
     'plain': dict(precision='float32', channels_last=False),
     'float32, channels-last': dict(precision='float32'),
     'default': dict(),
+}
+NIGHT_BATCH = 8 if GPU else 2
+NIGHT_SETTINGS: dict[str, dict] = {
+    'plain': dict(channels_last=False),
+    'default': {},
+    'bfloat16': dict(precision='bfloat16'),
 }
 
 
@@ -54,6 +67,35 @@ def measure(
     return first, later, peak_memory() / 2**30
 
 
+def measure_night(batch: int, setting: dict, steps: int) -> tuple[float, float, float]:
+    """The same for Night-TTA's adapter on the small model, at 480x640."""
+    init_default_scope('mmseg')
+    model = MODELS.build(apis.load_config('three-branch_r18').model).to('cuda' if GPU else 'cpu')
+    if setting.get('channels_last', True):
+        use_channels_last(model)
+    adapter = Adapter(model, 'NightTTA', precision=setting.get('precision', 'float32'))
+    frames = list(torch.randint(256, (batch, 4, 480, 640), dtype=torch.uint8))
+    seconds = []
+    for _ in range(steps + 1):
+        samples = [SegDataSample(metainfo=dict(ori_shape=(480, 640))) for _ in frames]
+        start = time.perf_counter()
+        adapter.step(dict(inputs=frames, data_samples=samples))[0].pred_sem_seg.cpu()
+        seconds.append(time.perf_counter() - start)
+    return seconds[0], statistics.median(seconds[1:]), peak_memory() / 2**30
+
+
+def add_rows(table: Table, work: str, run: Callable, settings: dict[str, dict], steps: int) -> None:
+    plain = 0.0
+    for name, setting in settings.items():
+        # A process each, so that peaks and warm-ups are their own.
+        with ProcessPoolExecutor(1, multiprocessing.get_context('spawn')) as process:
+            first, step, peak = process.submit(run, setting, steps).result()
+        plain = plain or step
+        table.add_row(
+            work, name, f'{first:.2f}', f'{step:.3f}', f'{plain / step:.1f}x', f'{peak:.1f}'
+        )
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument('--steps', type=int, default=20 if GPU else 7, help='steps to time')
@@ -65,17 +107,12 @@ def main() -> None:
         for split in ('source', 'target'):
             write_street_scenes(Path(folder), split, count=8, seed=0, labelled=True)
         for network, crop, batch in WORK:
-            plain = 0.0
-            for name, setting in SETTINGS.items():
-                # A process each, so that peaks and warm-ups are their own.
-                with ProcessPoolExecutor(1, multiprocessing.get_context('spawn')) as process:
-                    job = process.submit(
-                        measure, Path(folder), network, crop, batch, setting, steps
-                    )
-                first, step, peak = job.result()
-                plain = plain or step
-                figures = f'{first:.2f}', f'{step:.3f}', f'{plain / step:.1f}x', f'{peak:.1f}'
-                table.add_row(f'{network}, {batch} + {batch} crops of {crop}', name, *figures)
+            work = f'{network}, {batch} + {batch} crops of {crop}'
+            add_rows(
+                table, work, partial(measure, Path(folder), network, crop, batch), SETTINGS, steps
+            )
+    work = f'Night-TTA, {NIGHT_BATCH} frames of 640x480'
+    add_rows(table, work, partial(measure_night, NIGHT_BATCH), NIGHT_SETTINGS, steps)
     Console(width=130).print(table)
 
 

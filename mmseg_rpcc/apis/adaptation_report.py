@@ -9,6 +9,7 @@ from typing import Any
 import cv2
 import numpy as np
 import torch
+from mmengine.model import revert_sync_batchnorm
 from mmengine.runner import Runner
 
 from ..datasets import preprocess_target
@@ -40,12 +41,9 @@ def write_report(path: Path, runner: Runner, before: Any, images: Any) -> dict[s
         counts += [
             np.bincount(each.ravel(), minlength=counts.shape[1]) / each.size for each in maps
         ]
-        for column, picture in (
-            zip(pictures, (pixels[..., ::-1], *maps)) if index in pictured else ()
-        ):
-            size = _PICTURE_WIDTH, max(_PICTURE_WIDTH * picture.shape[0] // picture.shape[1], 1)
-            smooth = cv2.INTER_AREA if picture.ndim == 3 else cv2.INTER_NEAREST
-            column.append(cv2.resize(picture, size, interpolation=smooth))
+        if index in pictured:
+            for column, picture in zip(pictures, (pixels[..., ::-1], *maps)):
+                column.append(_thumbnail(picture))
     shares = (100 * counts / len(chosen)).tolist()
     changes = dict(
         zip(meta['classes'], map(ClassChange, *shares, _kept_shares(runner, len(meta['classes']))))
@@ -59,6 +57,12 @@ def write_report(path: Path, runner: Runner, before: Any, images: Any) -> dict[s
     return changes
 
 
+def _thumbnail(picture: np.ndarray) -> np.ndarray:
+    size = _PICTURE_WIDTH, max(_PICTURE_WIDTH * picture.shape[0] // picture.shape[1], 1)
+    smooth = cv2.INTER_AREA if picture.ndim == 3 else cv2.INTER_NEAREST
+    return cv2.resize(picture, size, interpolation=smooth)
+
+
 def _spread(count: int, wanted: int) -> list[int]:
     """Return the middles of equal parts of a range."""
     parts = min(count, wanted)
@@ -67,7 +71,10 @@ def _spread(count: int, wanted: int) -> list[int]:
 
 def _kept_shares(runner: Runner, classes: int) -> list[float | None]:
     """Return the percentage of each class's pseudo-labels under the run's last threshold."""
-    model = bare_model(runner).train()
+    # The other ranks have left, and SyncBN would wait for them.
+    model = bare_model(runner)
+    model.teacher = revert_sync_batchnorm(model.teacher)
+    model.train()
     counts = torch.zeros(2, classes)
     for batch in itertools.islice(runner.train_loop.target.batches(runner.seed), _LABELLED_BATCHES):
         images, valid, _ = preprocess_target(model.data_preprocessor, batch)

@@ -2,31 +2,36 @@
 
 from __future__ import annotations
 
+import copy
+import hashlib
 import os
 import shutil
 from pathlib import Path
-from typing import Any, Callable, NamedTuple
+from typing import Any, Callable, Mapping, NamedTuple
 
 from mmengine.config import Config
 from mmengine.dist import is_main_process
 from mmengine.runner import find_latest_checkpoint
 from mmseg.registry import DATASETS
 
+from ..config_edits import LiteralConfig
 from ..converters.model_folder import CONFIG
 from ..datasets import ImageFolderDataset
 from ..engine.config_checks import require_class_count
 from ..engine.hooks import ProgressHook
+from ..engine.saving import file_digest
+from ..engine.unwrap import scored_network
 from ..errors import UsageError
 from ..models import ThreeBranchSegmentor
 from ..visualization.report import ClassChange
 from .adaptation_report import write_report
 from .exporting import export
 from .loading import as_config, load_model, test_pipeline
-from .recipe import adaptation_settings
-from .running import train
+from .recipe import SOURCE_KEYS, adaptation_settings
+from .running import override, train
 
 _WITHOUT_SOURCE = 'To adapt without source data, use `mmseg-rpcc predict ... --adapt`'
-_SAME_RUN_KEYS = ('model', 'load_from', 'train_dataloader', 'target_dataloader', 'train_cfg')
+_RESULT_KEYS = ('model', 'train_cfg', 'optim_wrapper', 'param_scheduler', 'randomness')
 
 
 class Adaptation(NamedTuple):
@@ -46,6 +51,7 @@ def adapt(
     work_dir: str | os.PathLike[str],
     iterations: int | None = None,
     report: Callable[[int, int], None] = lambda done, total: None,
+    options: Mapping[str, Any] | None = None,
 ) -> Adaptation:
     """Self-train with RPCC on the config's source data and the images below ``target``.
 
@@ -54,12 +60,15 @@ def adapt(
     Args:
         iterations: By default, ten passes over the target, and from 250 to 10,000.
         report: Called after each iteration.
+        options: Dotted overrides: of the config's model and data, or of the run's settings.
     """
-    cfg, root, start = as_config(config), Path(work_dir).resolve(), os.fspath(checkpoint)
+    cfg, options = copy.deepcopy(as_config(config)), dict(options or {})
+    root, start = Path(work_dir).resolve(), os.fspath(checkpoint)
+    override(cfg, {key: options[key] for key in options if key.startswith(SOURCE_KEYS)})
     if iterations is not None and iterations < 1:
         raise UsageError(f'the iterations are at least 1; got {iterations}')
     before = load_model(cfg, start, 'cpu')
-    segmentor = getattr(before, 'segmentor', before)
+    segmentor = scored_network(before)
     if isinstance(segmentor, ThreeBranchSegmentor):
         raise UsageError(
             'a colour-thermal model adapts as it runs: use `mmseg-rpcc predict --adapt`'
@@ -71,21 +80,32 @@ def adapt(
     images = ImageFolderDataset(folder)
     start = os.path.abspath(start) if os.path.exists(start) else start
     settings = adaptation_settings(cfg, segmentor, start, folder, len(images), iterations)
-    settings.update(work_dir=str(root), launcher=cfg.get('launcher', 'none'), resume=True)
+    settings.update(work_dir=str(root), launcher='none', resume=True)
     settings.update(test_pipeline=pipeline)
     # With this name, the runner saves the config there.
-    run = Config(settings, cfg_text=' ', filename=str(root / CONFIG))
+    run = LiteralConfig(settings, cfg_text=' ', filename=str(root / CONFIG))
+    override(
+        run,
+        {
+            key: options[key]
+            for key in options
+            if not key.startswith(('model', 'data_preprocessor'))
+        },
+    )
+    run.adaptation_id = _identity(run, images)
     _require_own_folder(root, run)
 
     runner = train(run, [ProgressHook(report)])
     done = Adaptation(root / CONFIG, root / 'adapted', root / 'report.png', {})
     if not is_main_process():
         return done
-    if not done.model.exists():
-        partial = root / '.partial.adapted'
-        shutil.rmtree(partial, ignore_errors=True)
-        export(run, find_latest_checkpoint(root), partial)
-        partial.rename(done.model)
+    partial = root / '.partial.adapted'
+    shutil.rmtree(partial, ignore_errors=True)
+    export(run, find_latest_checkpoint(root), partial)
+    done.model.mkdir(exist_ok=True)
+    for path in list(partial.iterdir()):
+        path.replace(done.model / path.name)
+    partial.rmdir()
     return done._replace(changes=write_report(done.report, runner, before, images))
 
 
@@ -101,15 +121,26 @@ def _source_dataset(cfg: Config) -> Any:
     return dataset
 
 
+def _identity(run: Config, images: ImageFolderDataset) -> str:
+    """Sum up what the result depends on, and nothing of the machine."""
+    paths = (images.get_data_info(index)['img_path'] for index in range(len(images)))
+    settings = {key: run[key] for key in _RESULT_KEYS}
+    start = file_digest(run.load_from) if os.path.isfile(run.load_from) else run.load_from
+    loaders = [
+        (each.batch_size, each.dataset) for each in (run.train_dataloader, run.target_dataloader)
+    ]
+    described = settings, start, loaders, [(path, os.path.getsize(path)) for path in paths]
+    return hashlib.sha256(ascii(described).encode()).hexdigest()[:16]
+
+
 def _require_own_folder(root: Path, run: Config) -> None:
     """Refuse a work directory that holds another run or model, which this one would mix with."""
-    if not (root / CONFIG).exists():
-        is_ours = not any((root / name).exists() for name in ('last_checkpoint', 'adapted'))
-    else:
-        earlier = Config.fromfile(root / CONFIG)
-        # A run that stopped before its first checkpoint left nothing to lose.
-        is_ours = 'target_dataloader' in earlier and earlier.get('work_dir') == str(root)
-        if (root / 'last_checkpoint').exists():
-            is_ours = is_ours and all(earlier.get(key) == run.get(key) for key in _SAME_RUN_KEYS)
-    if not is_ours:
-        raise UsageError(f'{root} holds another run or model: choose another work directory')
+    has_config = (root / CONFIG).exists()
+    earlier = Config.fromfile(root / CONFIG).get('adaptation_id') if has_config else None
+    # One of ours that stopped before its first checkpoint left nothing to lose.
+    has_results = any((root / name).exists() for name in ('last_checkpoint', 'adapted'))
+    if (has_config and earlier is None) or (has_results and earlier != run.adaptation_id):
+        raise UsageError(
+            f'{root} holds another run or model, or this one with other images, weights or '
+            'settings: choose another work directory'
+        )

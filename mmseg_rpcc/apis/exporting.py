@@ -12,6 +12,7 @@ from ..atomic import written_whole
 from ..converters.deployable import deployable_settings
 from ..converters.model_folder import CONFIG, ONNX, WEIGHTS, require_vacant, write_model_folder
 from ..converters.onnx_export import export_onnx, require_onnx
+from ..engine.unwrap import scored_network
 from ..errors import UsageError, require_choice
 from .loading import as_config, load_model, test_pipeline
 
@@ -48,7 +49,7 @@ def export(
     if onnx:
         require_onnx()
     model = load_model(cfg, os.fspath(checkpoint), 'cpu')
-    segmentor = getattr(model, 'segmentor', model)
+    segmentor = scored_network(model)
     if network is not None:
         require_choice('network', network, ('student', 'teacher'))
         if not hasattr(model, network):

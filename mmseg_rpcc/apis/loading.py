@@ -15,8 +15,10 @@ from mmseg.apis import init_model
 from mmseg.datasets import BaseSegDataset
 from mmseg.registry import DATASETS
 
+from ..config_edits import segmentor_config
 from ..engine.checkpoint_match import require_checkpoint_match
 from ..engine.layout import use_channels_last
+from ..engine.unwrap import scored_network
 from ..errors import UsageError
 from .running import load_config
 
@@ -29,16 +31,15 @@ def load_model(cfg: Config, checkpoint: str, device: str | None = None) -> Any:
     """mmseg's ``init_model``, but weights of another network are an error, and not a warning."""
     device = device or ('cuda' if torch.cuda.is_available() else 'cpu')
     cfg = copy.deepcopy(cfg)
-    # The runner hands a top-level preprocessor to a model that has none.
-    if cfg.get('data_preprocessor'):
-        cfg.model.setdefault('data_preprocessor', cfg.data_preprocessor)
+    if 'segmentor' not in cfg.model:
+        cfg.model = segmentor_config(cfg)
+    else:
+        cfg.model.segmentor = segmentor_config(cfg)
     model = revert_sync_batchnorm(init_model(cfg, device='cpu'))
     contents = CheckpointLoader.load_checkpoint(checkpoint, 'cpu')
     require_checkpoint_match(model, contents)
     _load_checkpoint_to_model(model, contents)
-    model.dataset_meta = _classes(
-        contents.get('meta') or {}, cfg, getattr(model, 'segmentor', model)
-    )
+    model.dataset_meta = _classes(contents.get('meta') or {}, cfg, scored_network(model))
     if (cfg.get('train_cfg') or {}).get('channels_last', True):
         use_channels_last(model)
     return model.to(device).eval()

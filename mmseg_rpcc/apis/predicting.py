@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import itertools
-import json
 import os
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, Callable, Iterable, NamedTuple
+from typing import Any, Callable, Iterable, Iterator, NamedTuple
 
 import cv2
 import numpy as np
@@ -15,9 +15,8 @@ from mmengine.config import Config
 
 from ..atomic import written_whole
 from ..datasets.frame_reader import FrameReader
-from ..datasets.transforms.pictures import Picture
 from ..errors import UsageError
-from ..prediction.destinations import MARKER, Item, plan_items
+from ..prediction.destinations import Item, claim, plan_items
 from ..prediction.tiling import Step, class_map
 from ..prediction.video import Video, video_writer
 from ..visualization.overlay import Overlay
@@ -57,8 +56,7 @@ def predict(
     items = plan_items(Path(source), None if thermal is None else Path(thermal), folder, faults)
     model = load_model(cfg, os.fspath(checkpoint), device)
     adapter = adapter_for(cfg, model, method) if adapt or method else None
-    with written_whole(folder / MARKER) as partial:
-        partial.write_text(json.dumps(model.dataset_meta))
+    claim(folder, model.dataset_meta)
 
     total = sum(Video(item.source).length if item.is_video else 1 for item in items)
     step = adapter.step if adapter else torch.no_grad()(model.test_step)
@@ -88,31 +86,40 @@ class _Writer:
         self.frames = 0
 
     def image(self, item: Item) -> None:
-        for pixels in self._loaded([(item.source, item.thermal)], item):
-            _save(item.overlay, self._predict(pixels, item.labels, whole_legend=False))
+        with _reading(item):
+            pixels = self.reader.load(item.source, item.thermal)
+        _save(item.overlay, self._predict(item, pixels, item.labels))
 
     def video(self, item: Item) -> None:
         video = Video(item.source)
         with video_writer(item.overlay, video.rate) as append:
-            for index, pixels in enumerate(self._loaded(_paired(video, item.thermal), item)):
-                append(self._predict(pixels, item.labels / f'{index:06}.png', whole_legend=True))
+            for index, pixels in enumerate(self._frames(item, video)):
+                append(self._predict(item, pixels, item.labels / f'{index:06}.png'))
 
-    def _loaded(self, pairs: Iterable[tuple[Picture, Any]], item: Item) -> Iterable[np.ndarray]:
-        try:
-            for image, thermal in pairs:
-                yield self.reader.load(image, thermal)
-        except UsageError as error:
-            named = any(str(path) in str(error) for path in item[:2] if path)
-            raise _BadInput(str(error) if named else f'{item.source}: {error}') from error
+    def _frames(self, item: Item, video: Video) -> Iterator[np.ndarray]:
+        with _reading(item):
+            yield from itertools.starmap(self.reader.load, _paired(video, item.thermal))
 
-    def _predict(self, pixels: np.ndarray, path: Path, whole_legend: bool) -> np.ndarray:
+    def _predict(self, item: Item, pixels: np.ndarray, path: Path) -> np.ndarray:
         """Save the class ids, and return the overlay."""
-        classes = class_map(self.step, self.reader.pack(pixels))
+        with _reading(item):
+            packed = self.reader.pack(pixels)
+        classes = class_map(self.step, packed)
         _save(path, classes)
         self.frames += 1
         self.report(self.frames)
         colour = np.ascontiguousarray(pixels[..., :3], dtype=np.uint8)
-        return self.overlay(colour, classes, whole_legend)
+        return self.overlay(colour, classes, whole_legend=item.is_video)
+
+
+@contextmanager
+def _reading(item: Item) -> Iterator[None]:
+    try:
+        yield
+    except (UsageError, cv2.error) as error:
+        cause = ' '.join(str(error).splitlines())
+        named = any(str(path) in cause for path in item[:2] if path)
+        raise _BadInput(cause if named else f'{item.source}: {cause}') from error
 
 
 def _paired(video: Video, thermal: Path | None) -> Iterable[tuple[np.ndarray, Any]]:

@@ -10,12 +10,15 @@ from typing import Any
 from mmengine.config import Config
 from torch import nn
 
-from ..converters.deployable import without_downloads
+from ..config_edits import imports_with_plugin, segmentor_config, without_downloads
+from ..errors import UsageError
 from ..shipped_configs import find_config
 
 _EPOCHS = 10
 _ITERATIONS = (250, 10000)
 _KEPT_KEYS = ('default_scope', 'env_cfg', 'visualizer', 'test_', 'tta_')
+SOURCE_KEYS = (*_KEPT_KEYS, 'model', 'data_preprocessor', 'train_dataloader', 'custom_imports')
+"""The starts of the keys that are read from the user's config. The recipe sets the rest."""
 
 
 def adaptation_settings(
@@ -37,17 +40,13 @@ def adaptation_settings(
         iterations = min(max(iterations, _ITERATIONS[0]), _ITERATIONS[1])
     folder = dict(type='ImageFolderDataset', data_root=target, pipeline=_pipeline(source.dataset))
 
-    model = without_downloads(cfg.model.get('segmentor', cfg.model))
-    if model.get('data_preprocessor') is None and cfg.get('data_preprocessor'):
-        model['data_preprocessor'] = cfg.data_preprocessor
+    model = without_downloads(segmentor_config(cfg))
     settings = {**_shipped('default_runtime'), **_shipped('adapt_250')}
     settings.update({key: cfg[key] for key in cfg if key.startswith(_KEPT_KEYS)})
     if cfg.get('test_dataloader') is None:
         settings.update(test_cfg=None)
-    listed = cfg.get('custom_imports', {}).get('imports', [])
-    imports = ['mmseg_rpcc', *([listed] if isinstance(listed, str) else listed)]
     settings.update(
-        custom_imports=dict(imports=list(dict.fromkeys(imports))),
+        custom_imports=imports_with_plugin(cfg),
         # The teacher averages over two fifths of a short run, and as in the paper in a long one.
         model=dict(
             _shipped('rpcc')['rpcc'],
@@ -76,5 +75,10 @@ def _shipped(name: str) -> dict:
 
 def _pipeline(dataset: dict) -> list:
     """Return the pipeline of the first dataset inside any wrappers."""
+    if 'dataset' in dataset and dataset.get('pipeline'):
+        raise UsageError(
+            f'{dataset["type"]} splits the pipeline in two, so the target cannot take it: give '
+            'train_dataloader a plain dataset'
+        )
     inner = dataset.get('dataset') or next(iter(dataset.get('datasets', ())), None)
     return dataset.get('pipeline', []) if inner is None else _pipeline(inner)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import io
 import os
 import uuid
@@ -34,10 +35,14 @@ def load_config(
     """
     path = find_config(config)
     cfg = Config.fromfile(path)
-    require_effective(cfg, options or {})
-    cfg.merge_from_dict(dict(options or {}))
+    override(cfg, options or {})
     cfg.work_dir = os.fspath(work_dir or cfg.get('work_dir') or Path('work_dirs', Path(path).stem))
     return cfg
+
+
+def override(cfg: Config, options: Mapping[str, Any]) -> None:
+    require_effective(cfg, options)
+    cfg.merge_from_dict(copy.deepcopy(dict(options)))
 
 
 def train(cfg: Config, hooks: Sequence[Hook] = ()) -> Runner:

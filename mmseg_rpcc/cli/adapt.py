@@ -5,7 +5,7 @@ import argparse
 from .. import apis
 from ..apis.running import quiet
 from ..visualization.report import verdict
-from .config_arguments import add_config_arguments, add_launcher_arguments, config_from
+from .config_arguments import add_config_arguments, add_launcher_arguments, run_options
 from .progress import progress_bar
 
 
@@ -27,7 +27,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     with progress_bar('Adapting') as report, quiet():
         done = apis.adapt(
-            config_from(args), args.checkpoint, args.target, args.work_dir, args.iters, report
+            args.config,
+            args.checkpoint,
+            args.target,
+            args.work_dir,
+            args.iters,
+            report,
+            run_options(args),
         )
     if done.changes:
         print(verdict(done.changes))

@@ -35,7 +35,10 @@ def add_launcher_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument('--local_rank', '--local-rank', type=int, default=0, help='set by torch')
 
 
-def config_from(args: argparse.Namespace) -> Config:
+def run_options(args: argparse.Namespace) -> dict:
     os.environ.setdefault('LOCAL_RANK', str(args.local_rank))
-    options = {'launcher': args.launcher, **(args.cfg_options or {})}
-    return load_config(args.config, options, args.work_dir)
+    return {'launcher': args.launcher, **(args.cfg_options or {})}
+
+
+def config_from(args: argparse.Namespace) -> Config:
+    return load_config(args.config, run_options(args), args.work_dir)

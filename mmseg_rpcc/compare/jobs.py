@@ -13,8 +13,10 @@ from typing import Any
 
 from mmengine.config import Config
 
+from ..config_edits import LiteralConfig
 from ..datasets.pipelines import type_name
 from ..engine.config_checks import require_effective
+from ..engine.saving import file_digest
 from ..errors import UsageError
 from ..shipped_configs import find_config
 from ..tta.hooks import adaptation_hook
@@ -101,8 +103,6 @@ class Jobs:
         backbone = 'model.segmentor.backbone' if 'segmentor' in cfg.model else 'model.backbone'
         require_effective(cfg, options)
         for key in options:
-            if key.startswith('test_pipeline'):
-                raise UsageError(f'{key} would do nothing: set test_dataloader.dataset.pipeline')
             if cell.backbone and key.startswith(backbone):
                 raise UsageError(f'{key} would do nothing, since backbones replaces the backbone')
         if cell.backbone:
@@ -136,7 +136,7 @@ class Jobs:
         key = hashlib.sha256(
             json.dumps(described, sort_keys=True, default=repr).encode()
         ).hexdigest()
-        job = Job(kind, name, Config(settings), parent, self.root / f'{kind}-{key[:16]}')
+        job = Job(kind, name, LiteralConfig(settings), parent, self.root / f'{kind}-{key[:16]}')
         return self.known.setdefault(key, job)
 
     def _with_files(self, value: Any, key: Any = None) -> Any:
@@ -147,14 +147,6 @@ class Jobs:
             return [self._with_files(each) for each in value]
         if key in ('load_from', 'checkpoint', 'pretrained') and os.path.isfile(str(value)):
             if value not in self.digests:
-                self.digests[value] = _digest(value)
+                self.digests[value] = file_digest(value)
             return [value, self.digests[value]]
         return value
-
-
-def _digest(path: str) -> str:
-    digest = hashlib.sha256()
-    with open(path, 'rb') as file:
-        while block := file.read(2**20):
-            digest.update(block)
-    return digest.hexdigest()

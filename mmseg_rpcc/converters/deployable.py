@@ -2,24 +2,21 @@
 
 from __future__ import annotations
 
-import copy
-from typing import Any, Iterator
+from typing import Any
 
 from mmengine.config import Config
-from mmseg.registry import MODELS, TRANSFORMS
+from mmseg.registry import DATASETS, METRICS, MODELS, TRANSFORMS
 
+from ..config_edits import imports_with_plugin, rewritten, segmentor_config, without_downloads
 from ..models import AutoEncoderDecoder
 
-_STOCK = ('mmseg.', 'mmcv.', 'mmengine.', 'torch.')
+_STOCK = {'mmseg', 'mmcv', 'mmengine', 'torch'}
 _TEST_KEYS = ('test_dataloader', 'test_evaluator', 'test_cfg')
 
 
 def deployable_settings(cfg: Config, segmentor: Any, pipeline: list) -> dict[str, Any]:
     """Return what ``init_model``, ``MMSegInferencer`` and a test need to run this segmentor."""
-    model = copy.deepcopy(cfg.model.get('segmentor', cfg.model))
-    # The runner hands a top-level preprocessor to a model that has none.
-    if model.get('data_preprocessor') is None and cfg.get('data_preprocessor'):
-        model['data_preprocessor'] = cfg.data_preprocessor
+    model = segmentor_config(cfg)
     if isinstance(segmentor, AutoEncoderDecoder):
         model = {**model, **segmentor.resolved}
         if type(segmentor) is AutoEncoderDecoder:
@@ -31,37 +28,27 @@ def deployable_settings(cfg: Config, segmentor: Any, pipeline: list) -> dict[str
         test_dataloader=dict(dataset=dict(pipeline=pipeline)),
         visualizer=dict(type='SegLocalVisualizer', vis_backends=[dict(type='LocalVisBackend')]),
     )
-    if all(cfg.get(key) is not None for key in _TEST_KEYS):
-        settings.update(
-            {key: cfg[key] for key in (*_TEST_KEYS, 'tta_model', 'tta_pipeline') if key in cfg}
-        )
-    modules = {*_modules(settings['model'], MODELS), *_modules(pipeline, TRANSFORMS)}
-    if not all(module.startswith(_STOCK) for module in modules):
-        listed = cfg.get('custom_imports', {}).get('imports', [])
-        imports = ['mmseg_rpcc', *([listed] if isinstance(listed, str) else listed)]
-        settings.update(custom_imports=dict(imports=list(dict.fromkeys(imports))))
+    needs_plugin = not _packages([model, pipeline]) <= _STOCK
+    if needs_plugin:
+        settings.update(custom_imports=imports_with_plugin(cfg))
+    # The test set comes along if the inferencer can read it, and our `test` can build it.
+    test = [cfg.get(key) for key in _TEST_KEYS]
+    inferable = None not in test and 'pipeline' in cfg.test_dataloader.dataset
+    if inferable and (needs_plugin or _packages(test) <= {*_STOCK, 'mmseg_rpcc'}):
+        keys = (*_TEST_KEYS, 'tta_model', 'tta_pipeline')
+        settings.update({key: cfg[key] for key in keys if key in cfg})
     return settings
 
 
-def without_downloads(config: Any) -> Any:
-    """Return a model config that fetches no first weights, since a checkpoint replaces them."""
-    if isinstance(config, (list, tuple)):
-        return type(config)(map(without_downloads, config))
-    if not isinstance(config, dict):
-        return config
-    kept = {
-        key: without_downloads(value)
-        for key, value in config.items()
-        if key != 'pretrained' and not (key == 'init_cfg' and 'Pretrained' in str(value))
-    }
-    return {**kept, 'pretrained': False} if config.get('type') == 'TIMMBackbone' else kept
+def _packages(config: Any) -> set[str]:
+    """Return the packages that define the registered types in a config."""
+    packages = set()
 
+    def note(part: dict) -> dict:
+        for registry in (MODELS, TRANSFORMS, DATASETS, METRICS):
+            if isinstance(part.get('type'), str) and (kind := registry.get(part['type'])):
+                packages.add(kind.__module__.partition('.')[0])
+        return part
 
-def _modules(config: Any, registry: Any) -> Iterator[str]:
-    """Yield the module of each registered type in a config."""
-    if isinstance(config, dict) and isinstance(config.get('type'), str):
-        kind = registry.get(config['type'])
-        yield from [kind.__module__] if kind else []
-    if isinstance(config, (dict, list, tuple)):
-        for part in config.values() if isinstance(config, dict) else config:
-            yield from _modules(part, registry)
+    rewritten(config, note)
+    return packages

@@ -5,9 +5,8 @@ from __future__ import annotations
 from pathlib import Path
 from typing import Any, Sequence
 
-from mmengine.config import Config
-
 from ..atomic import written_whole
+from ..config_edits import LiteralConfig
 from ..engine.saving import save_weights
 from ..errors import UsageError
 from ..models import ThreeBranchSegmentor
@@ -28,7 +27,7 @@ def write_model_folder(
 ) -> None:
     """Save a network, and a config of ``settings`` on top of these shipped ones."""
     found = ''.join(f"    __import__('mmseg_rpcc').find_config({name!r}),\n" for name in bases)
-    text = (f'_base_ = [\n{found}]\n' if bases else '') + Config(settings).pretty_text
+    text = (f'_base_ = [\n{found}]\n' if bases else '') + LiteralConfig(settings).pretty_text
     save_weights(folder / WEIGHTS, network, dataset_meta)
     with written_whole(folder / CONFIG) as partial:
         partial.write_text(text, encoding='utf-8')

@@ -58,7 +58,9 @@ def read_stems(path: str) -> list[str]:
         lines = Path(path).read_text(encoding='utf-8-sig').splitlines()
     except UnicodeDecodeError as error:
         raise UsageError(f'{path}: the list is not UTF-8 text') from error
-    names = filter(None, (line.strip().replace('\\', '/') for line in lines))
+    names = [line.strip().replace('\\', '/') for line in lines if line.strip()]
+    if not names:
+        raise UsageError(f'{path}: the list is empty')
     return [stem_of(name, '') if name.lower().endswith(IMAGE_SUFFIXES) else name for name in names]
 
 

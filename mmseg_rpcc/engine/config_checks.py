@@ -25,8 +25,9 @@ def require_effective(cfg: Config, options: Iterable[str]) -> None:
     """Refuse a dotted override whose first name is neither the config's nor the runner's."""
     for option in options:
         top = option.partition('.')[0]
-        if top == 'train_pipeline':
-            raise UsageError(f'{option} would do nothing: set train_dataloader.dataset.pipeline')
+        loader = top.replace('_pipeline', '_dataloader')
+        if loader != top and 'pipeline' in str(cfg.get(loader)):
+            raise UsageError(f'{option} would do nothing: set {loader}.dataset.pipeline')
         if top not in (*cfg, *_READ_KEYS):
             nearest = difflib.get_close_matches(top, _READ_KEYS, n=1)
             hint = f' Did you mean {nearest[0]}?' if nearest else ''

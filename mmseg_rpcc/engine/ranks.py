@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 import torch
 from mmengine.config import Config
 from mmengine.device import get_device
+
+from ..config_edits import rewritten
 
 
 def prepare_cpu_ranks(cfg: Config) -> None:
@@ -18,13 +18,9 @@ def prepare_cpu_ranks(cfg: Config) -> None:
     unused = cfg.get('find_unused_parameters', False)
     usual = dict(broadcast_buffers=False, find_unused_parameters=unused)
     cfg.model_wrapper_cfg = dict(cfg.get('model_wrapper_cfg') or usual, device_ids=None)
-    cfg.model = _unsynchronised(cfg.model)
+    cfg.model = rewritten(cfg.model, _unsynchronised)
 
 
-def _unsynchronised(config: Any) -> Any:
+def _unsynchronised(part: dict) -> dict:
     """SyncBN has no CPU kernel."""
-    if isinstance(config, dict):
-        return {key: _unsynchronised(value) for key, value in config.items()}
-    if isinstance(config, (list, tuple)):
-        return type(config)(map(_unsynchronised, config))
-    return 'BN' if config == 'SyncBN' else config
+    return dict(part, type='BN') if part.get('type') == 'SyncBN' else part

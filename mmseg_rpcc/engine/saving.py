@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 from pathlib import Path
 from typing import Any
 
@@ -29,3 +30,12 @@ def save_weights(path: Path, segmentor: Any, dataset_meta: dict) -> None:
     state = {key: tensor.cpu().contiguous() for key, tensor in segmentor.state_dict().items()}
     with written_whole(path, durable=True) as partial:
         torch.save(dict(meta=meta, state_dict=state), partial)
+
+
+def file_digest(path: str) -> str:
+    """Tell a checkpoint from another that took its name."""
+    digest = hashlib.sha256()
+    with open(path, 'rb') as file:
+        while block := file.read(2**20):
+            digest.update(block)
+    return digest.hexdigest()

@@ -39,7 +39,7 @@ class StepGuard:
         # A loss scaler skips such steps by itself, and has to see them.
         self.scales_loss = hasattr(optim_wrapper, 'loss_scaler')
         self.patience = _PATIENCE if self.scales_loss else min(_PATIENCE, max(steps, 1))
-        self.failures = 0
+        self.failures = self.bad_losses = 0
         self.cause = ''
         self.failed = False
         step = optim_wrapper.step
@@ -50,18 +50,19 @@ class StepGuard:
         broken = [name for name in log if 'loss' in name and not math.isfinite(log[name])]
         if broken:
             self.cause = f'{", ".join(broken[1:] or broken)} is not finite'
-        if self.statistics:
-            undo = broken or self.failed
-            torch._foreach_copy_(
-                *((self.statistics, self.saved) if undo else (self.saved, self.statistics))
-            )
+        self.bad_losses = self.bad_losses + 1 if broken else 0
+        if self.statistics and (self.failed or not _finite(self.statistics).all()):
+            torch._foreach_copy_(self.statistics, self.saved)
+        elif self.statistics:
+            torch._foreach_copy_(self.saved, self.statistics)
         if self.failed and not self.scales_loss:
             print_log(f'A step is skipped, because {self.cause}', 'current', logging.WARNING)
         self.failed = False
-        if self.failures >= self.patience:
+        if self.failures >= self.patience or self.bad_losses >= _PATIENCE:
             raise UsageError(
-                f'Stopped after {self.failures} steps in a row were skipped: {self.cause}. The '
-                "weights are those from before. Lower the rate, or check the data's values and "
+                f'Stopped after {max(self.failures, self.bad_losses)} steps in a row: '
+                f'{self.cause}. '
+                "The weights are still finite. Lower the rate, or check the data's values and "
                 "labels; if the network overflows, try train_cfg.precision='float32'"
             )
 
@@ -71,7 +72,7 @@ class StepGuard:
             for name, each in self.trained.named_parameters()
             if each.grad is not None
         }
-        finite = torch.stack(torch._foreach_norm(list(gradients.values()))).isfinite()
+        finite = _finite(list(gradients.values()))
         self.failed = not finite.all()
         self.failures = self.failures + 1 if self.failed else 0
         if self.failed:
@@ -83,6 +84,10 @@ class StepGuard:
             all_reduce_params(_statistics(self.trained), op='mean')
         if not self.failed or self.scales_loss:
             step(**kwargs)
+
+
+def _finite(tensors: list[Tensor]) -> Tensor:
+    return torch.stack(torch._foreach_norm(tensors)).isfinite()
 
 
 def _statistics(network: nn.Module) -> list[Tensor]:

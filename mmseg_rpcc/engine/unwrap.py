@@ -12,3 +12,8 @@ def bare_model(runner: Runner) -> Any:
     while is_model_wrapper(model) or isinstance(model, BaseTTAModel):
         model = model.module
     return model
+
+
+def scored_network(model: Any) -> Any:
+    """Return the network of an ``EMATeacherUDA`` that predicts, or a plain segmentor itself."""
+    return getattr(model, 'segmentor', model)

@@ -2,18 +2,20 @@
 
 from __future__ import annotations
 
+import itertools
+import json
 import os
 from collections import Counter
 from pathlib import Path
 from typing import NamedTuple
 
+from ..atomic import written_whole
 from ..datasets.faults import gathering_faults
 from ..datasets.files import IMAGE_SUFFIXES, list_images, match_by_stem
 from ..errors import UsageError
 
 VIDEO_SUFFIXES = ('.mp4', '.avi', '.mov', '.mkv', '.webm', '.m4v', '.mpg', '.mpeg')
-MARKER = 'classes.json'
-"""In a folder of predictions. Without it, what the folder holds is somebody else's."""
+_MARKER, _SIGNATURE = 'classes.json', {'written_by': 'mmseg-rpcc predict'}
 
 
 class Item(NamedTuple):
@@ -60,7 +62,7 @@ def plan_items(source: Path, thermal: Path | None, out: Path, faults: list[str])
 
 def _names(source: Path, thermal: Path | None, out: Path) -> list[str]:
     """List the inputs, less any thermal images and earlier predictions that lie among them."""
-    others = [out / 'labels', out / 'overlays'] if (out / MARKER).exists() else []
+    others = [out / 'labels', out / 'overlays'] if _is_ours(out) else []
     inside = tuple(
         os.path.join(os.path.relpath(other.resolve(), source.resolve()), '')
         for other in (*others, *filter(None, [thermal]))
@@ -90,11 +92,23 @@ def _is_video(name: str) -> bool:
     return name.lower().endswith(VIDEO_SUFFIXES)
 
 
+def claim(out: Path, dataset_meta: dict) -> None:
+    """Write the classes, in a file that also marks the folder as one of predictions."""
+    with written_whole(out / _MARKER) as partial:
+        partial.write_text(json.dumps({**_SIGNATURE, **dataset_meta}))
+
+
+def _is_ours(out: Path) -> bool:
+    marker = out / _MARKER
+    return marker.is_file() and marker.read_bytes().startswith(json.dumps(_SIGNATURE)[:-1].encode())
+
+
 def _require_harmless(items: list[Item], out: Path) -> None:
     inputs = {os.path.realpath(path) for item in items for path in item[:2] if path}
-    is_ours = (out / MARKER).exists()
     for path in (path for item in items for path in (item.labels, item.overlay) if path.exists()):
         if os.path.realpath(path) in inputs:
             raise UsageError(f'{path} is an input, and would be overwritten: choose another --out')
-        if not is_ours:
+    if not _is_ours(out):
+        taken = itertools.chain(out.glob(_MARKER), out.glob('labels/*'), out.glob('overlays/*'))
+        for path in taken:
             raise UsageError(f'{path} is not an earlier prediction: choose another --out')

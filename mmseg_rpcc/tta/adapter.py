@@ -15,6 +15,7 @@ from mmseg.structures import SegDataSample
 from torch import Tensor, nn
 
 from ..engine.precision import fastest_precision
+from ..engine.unwrap import scored_network
 from ..errors import UsageError, require_choice, require_share
 from ..models import ThreeBranchSegmentor
 from ..models.logits import Logits, require_class_logits
@@ -59,7 +60,7 @@ class Adapter:
         self.optimizer_config = _optimizer_config(lr, optimizer or {})
         require_share('source_weight', source_weight)
         require_choice("an adapter's precision", precision, ('float32', 'bfloat16', 'auto'))
-        segmentor: Any = getattr(model, 'segmentor', model)
+        segmentor: Any = scored_network(model)
         if not isinstance(segmentor, ThreeBranchSegmentor):
             require_class_logits(segmentor, 'adapted at test time')
         self.source = Network(segmentor, changing=[])

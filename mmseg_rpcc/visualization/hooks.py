@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 from typing import Any
 
 from mmengine.dist import is_main_process
@@ -56,6 +57,8 @@ class SelfTrainingPicturesHook(Hook):
         )
         for name, picture in pictures.items():
             runner.visualizer.add_image(name, picture, runner.iter + 1)
+        # Figures are full of cycles, and a long run's full collections are rare.
+        gc.collect()
 
 
 @HOOKS.register_module()

@@ -11,7 +11,8 @@ import numpy as np
 import pytest
 import torch
 from mmseg.apis import MMSegInferencer, inference_model, init_model
-from mmseg.registry import MODELS
+from mmseg.datasets import BaseSegDataset
+from mmseg.registry import DATASETS, MODELS
 from PIL import Image
 
 from tests.helpers import DAY, RPCC, SOURCE, assert_same, run_python
@@ -81,6 +82,44 @@ def test_a_stopped_adapt_goes_on_to_the_same_model(adapted, stock, scenes, tmp_p
     for field in ('before', 'after'):
         assert sum(getattr(each, field) for each in done.changes.values()) == pytest.approx(100)
     assert any(0 < (each.kept or 0) <= 100 for each in done.changes.values())
+
+
+def test_options_reach_the_run_and_other_images_are_another_run(stock, scenes, tmp_path):
+    target = shutil.copytree(
+        scenes / 'target' / 'images', tmp_path / '{{fileDirname}} {{_base_.x}}'
+    )
+    options = {
+        'optim_wrapper.optimizer.lr': 1e-5,
+        'randomness.seed': 7,
+        'train_dataloader.batch_size': 5,
+    }
+    options.update({'model.decode_head.dropout_ratio': 0.3, 'default_hooks.pictures.interval': 9})
+    arguments = dict(target=target, work_dir=tmp_path / 'run', iterations=1, options=options)
+    cfg = apis.load_config(apis.adapt(*stock, **arguments).config)
+    assert (
+        cfg.optim_wrapper.optimizer.lr,
+        cfg.randomness.seed,
+        cfg.train_dataloader.batch_size,
+    ) == (1e-5, 7, 5)
+    assert cfg.model.segmentor.decode_head.dropout_ratio == 0.3
+    assert cfg.target_dataloader.dataset.data_root == str(target)
+    (tmp_path / 'run' / 'last_checkpoint').unlink()
+    next(target.iterdir()).unlink()
+    with pytest.raises(UsageError, match='with other images'):
+        apis.adapt(*stock, **arguments)
+
+
+def test_a_test_set_that_the_folder_could_not_use_is_left_out(stock, tmp_path):
+    DATASETS.register_module(
+        'MyData', True, type('MyData', (BaseSegDataset,), {'__module__': 'mine'})
+    )
+    usual = apis.load_config(stock[0]).test_dataloader.dataset
+    for name, dataset in dict(
+        own=dict(usual, type='MyData'), joined=dict(type='ConcatDataset', datasets=[usual])
+    ).items():
+        cfg = apis.load_config(stock[0], {'test_dataloader.dataset': dict(dataset, _delete_=True)})
+        exported = apis.load_config(apis.export(cfg, stock[1], tmp_path / name).config)
+        assert exported.test_dataloader == dict(dataset=dict(pipeline=usual.pipeline))
 
 
 def test_adapt_refuses_what_it_cannot_do_before_it_writes(

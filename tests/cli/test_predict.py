@@ -39,11 +39,12 @@ def test_a_folder_is_mirrored_and_a_bad_file_is_named_and_skipped(stock, street,
         street.resize((90 + number, 70)).save(tmp_path / 'in' / name)
     (tmp_path / 'in' / 'cut.jpg').write_bytes((tmp_path / 'in' / 'a.JPG').read_bytes()[:900])
     (tmp_path / 'in' / 'Thumbs.db').touch()
+    street.resize((900, 1)).save(tmp_path / 'in' / '0-sliver.png')
     with pytest.raises(SystemExit, match='1'):
         main(['predict', *map(str, [*stock, tmp_path / 'in', '--out', tmp_path / 'out'])])
     printed = capsys.readouterr().err
     assert 'cut.jpg: the file is truncated' in printed
-    assert 'Predicting: ' not in printed or '/6' in printed
+    assert '0-sliver.png: ' in printed
     outputs = ['a.JPG.png', 'a.png.png', 'a.JPG.bmp.png', 'b.png', '雾 [1]/a.png']
     assert written(tmp_path / 'out' / 'labels') == sorted(outputs)
     model = load_model(apis.load_config(stock[0]), str(stock[1]))
@@ -63,6 +64,12 @@ def test_nothing_of_the_users_is_overwritten(stock, street, tmp_path):
         with pytest.raises(UsageError, match=message):
             apis.predict(*stock, tmp_path / source, tmp_path)
     assert (tmp_path / 'labels' / 'a.png').read_bytes() == before
+    street.save(tmp_path / 'other.png')
+    (tmp_path / 'mine').mkdir()
+    (tmp_path / 'mine' / 'classes.json').write_text('["road"]')
+    for out in (tmp_path, tmp_path / 'mine'):
+        with pytest.raises(UsageError, match='not an earlier prediction'):
+            apis.predict(*stock, tmp_path / 'other.png', out)
     # Its own earlier outputs are replaced, and are not taken for inputs.
     runs = [
         apis.predict(*stock, tmp_path / 'images', tmp_path / 'images' / 'out') for _ in range(2)

@@ -56,6 +56,7 @@ def test_a_list_as_people_save_it(text, tmp_path):
         ('mf1', b'', 'train_day, train_night'),
         ('train', b'', 'train.txt is missing. MFNetDataset expects'),
         ('val_night', b'00001D', 'no frame of the split val_night'),
+        ('val', b' \r\n', 'val.txt: the list is empty'),
         ('val', b'00009N', 'images/00009N.png: No such file'),
         ('val_day', b'00001D,00002N', "val.txt: '00001D,00002N' is not the name"),
         ('val', '00001D'.encode('utf-16'), 'val.txt: the list is not UTF-8'),

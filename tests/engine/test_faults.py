@@ -138,9 +138,17 @@ def test_a_non_finite_loss_reaches_no_weight_and_no_statistic(name, stream, scen
 
 def test_a_loss_that_stays_non_finite_stops_the_run_with_its_name(scenes, tmp_path):
     poison = Poison('source', range(2, 99))
-    with pytest.raises(UsageError, match=r'after 20 steps .*: decode\.loss_ce is not finite'):
+    with pytest.raises(UsageError, match=r'after 20 steps in a row: decode\.loss_ce is not finite'):
         apis.train(tiny_config(RPCC, scenes, tmp_path, {'train_cfg.max_iters': 99}), [poison])
     assert len(poison.states) == 22
+
+
+def test_an_infinite_loss_with_finite_gradients_stops_the_run_too(scenes, tmp_path, monkeypatch):
+    monkeypatch.setattr(
+        'mmseg_rpcc.models.RCCLoss.forward', lambda *_, **__: torch.tensor(torch.inf)
+    )
+    with pytest.raises(UsageError, match='loss_rcc is not finite'):
+        apis.train(tiny_config(RPCC, scenes, tmp_path, {'train_cfg.max_iters': 30}))
 
 
 @pytest.mark.parametrize(
@@ -151,6 +159,8 @@ def test_a_loss_that_stays_non_finite_stops_the_run_with_its_name(scenes, tmp_pa
         ('train_pipeline.3.prob=0', 'would do nothing'),
         ('train_cfg.max_iter=1', "unexpected keyword argument 'max_iter'"),
         ('model.pseudo_labeler.treshold=1', "unexpected keyword argument 'treshold'"),
+        ('test_pipeline.0.to_float32=True', 'would do nothing'),
+        ('default_hooks.checkpoint.max_keep_ckpt=1', "got 'max_keep_ckpt'"),
         ('model.momentun=1', 'no option model.momentun'),
         ('target_dataloader.batchsize=1', "unexpected keyword argument 'batchsize'"),
         ('load_from={other}', 'the checkpoint'),

@@ -41,7 +41,7 @@ EXACT = dict(
 
 
 def train_on(items, **options):
-    model = build_uda(**options)
+    model = build_uda(patience=None, **options)
     optimizer = sgd(model)
     for step in range(3):
         model.train_step(make_batch(step, items=items), optimizer)

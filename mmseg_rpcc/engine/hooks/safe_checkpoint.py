@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import inspect
 from pathlib import Path
 
 from mmengine.dist import is_main_process
@@ -10,7 +11,9 @@ from mmengine.hooks import CheckpointHook
 from mmengine.runner import Runner
 
 from ...atomic import written_whole
-from ...errors import UsageError
+from ...errors import UsageError, require_choice
+
+_OPTIONS = list(inspect.signature(CheckpointHook).parameters)[:-1]
 
 
 class SafeCheckpointHook(CheckpointHook):
@@ -46,7 +49,6 @@ class SafeCheckpointHook(CheckpointHook):
                     save_param_scheduler=self.save_param_scheduler,
                     meta=meta,
                     by_epoch=self.by_epoch,
-                    **self.args,
                 )
             with written_whole(Path(runner.work_dir, 'last_checkpoint'), durable=True) as partial:
                 partial.write_text(str(path))
@@ -61,6 +63,9 @@ def make_checkpoints_safe(runner: Runner, accumulation: int) -> None:
     """Upgrade the config's ``CheckpointHook``, so that no config has to ask for this."""
     for hook in runner.hooks:
         if type(hook) is CheckpointHook:
+            # The hook keeps options that it does not know until it first saves.
+            for option in hook.args:
+                require_choice('each option of the checkpoint hook', option, _OPTIONS)
             hook.__class__ = SafeCheckpointHook
             if not hook.by_epoch and hook.interval > 0:
                 # Half-accumulated gradients are not saved, so a resume must not need any.
