@@ -70,7 +70,9 @@ def test_the_documented_pseudo_labeller_trains(downloads, tmp_path, monkeypatch)
     (tmp_path / 'margin_labeler.py').write_text(module)
     (tmp_path / 'mine.py').write_text(config)
     monkeypatch.syspath_prepend(tmp_path)
-    log = apis.train(shrunk_config(tmp_path / 'mine.py', tmp_path)).message_hub
+    cfg = shrunk_config(tmp_path / 'mine.py', tmp_path)
+    cfg.model.patience = None  # An untrained teacher has next to no margin.
+    log = apis.train(cfg).message_hub
     assert 0 < log.get_scalar('train/margin').current() < 1
     assert log.get_scalar('train/target.decode.loss_depl').current() > 0
 

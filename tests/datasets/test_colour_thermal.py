@@ -134,7 +134,7 @@ def test_a_trim_takes_up_to_a_tenth_of_each_side():
         ({'rgb/a.png': COLOUR, 'ir/a.png': COLOUR}, [], 'ir/a.png: .* false colour'),
         ({'rgb/a.png': COLOUR, 'ir/a.png': b'\x89PNG'}, [], 'ir/a.png: the file is truncated'),
         (
-            {'rgb/a.png': COLOUR, 'ir/a.tif': THERMAL * np.int16(99)},
+            {'rgb/a.png': COLOUR, 'ir/a.tif': THERMAL.astype(np.int16) * 99},
             [],
             'a.tif: the scale of int16',
         ),

@@ -95,7 +95,7 @@ def test_each_colour_change_is_its_formula(seed):
 def test_the_short_blur_equals_one_with_a_kernel_of_a_tenth_of_512():
     images, sigma = batch_of(0, size=(60, 70)).images, torch.tensor([0.15, 1.15]).double()
     for image, each, ours in zip(images, sigma.tolist(), colour.blur(images, sigma, 5)):
-        expected = gaussian_filter(image, each, mode='mirror', radius=25, axes=(1, 2))
+        expected = gaussian_filter(image, (0, each, each), mode='mirror', truncate=25 / each)
         np.testing.assert_allclose(ours, expected, atol=1e-4)
 
 
