@@ -28,6 +28,11 @@ def prepare_stack() -> None:
         _import_ops_without_extension()
 
 
+def swaps_channels(preprocessor: Any) -> bool:
+    """Whether a preprocessor turns BGR into RGB. The onedl fork has another name for the flag."""
+    return any(getattr(preprocessor, f'{hidden}channel_conversion', False) for hidden in ('', '_'))
+
+
 class _MissingExtension(ModuleType):
     """Stands in for mmcv's compiled operators: each can be imported, none can be called."""
 

@@ -16,9 +16,14 @@ from tests.helpers import PAPER, REPOSITORY, RPCC, shrunk_config
 SHIPPED = sorted(
     path.stem for path in CONFIG_ROOT.glob('*/*.py') if path.parent.name not in ('_base_', 'demo')
 )
+FIRSTS = {min(folder.glob('*.py'), default=folder).stem for folder in CONFIG_ROOT.iterdir()}
 
 
-@pytest.mark.parametrize('name', SHIPPED)
+# `make test` takes the first of each folder.
+@pytest.mark.parametrize(
+    'name',
+    [pytest.param(name, marks=[] if name in FIRSTS else pytest.mark.slow) for name in SHIPPED],
+)
 def test_each_config_trains_and_tests(name, downloads, tmp_path):
     cfg = shrunk_config(name, tmp_path)
     if cfg.train_dataloader is None:

@@ -12,6 +12,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from ..compat import swaps_channels
 from ..errors import UsageError
 from ..models import ThreeBranchSegmentor
 from ..models.logits import whole_logits
@@ -38,7 +39,7 @@ class _Deployed(nn.Module):
 
     def forward(self, image: Tensor) -> Tensor:
         preprocessor = self.segmentor.data_preprocessor
-        if getattr(preprocessor, 'channel_conversion', False):
+        if swaps_channels(preprocessor):
             image = image[:, [2, 1, 0, 3][: self.channels]]
         if hasattr(preprocessor, 'mean'):
             image = (image - preprocessor.mean) / preprocessor.std

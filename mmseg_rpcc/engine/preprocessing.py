@@ -5,7 +5,9 @@ from __future__ import annotations
 from typing import Any, Mapping
 
 import numpy as np
+from mmseg.models import SegDataPreProcessor
 
+from ..compat import swaps_channels
 from ..errors import UsageError
 
 _KEY = 'preprocessing'
@@ -14,9 +16,9 @@ _KEY = 'preprocessing'
 def preprocessing_meta(model: Any) -> dict[str, dict]:
     """Return what a checkpoint's ``meta`` should record of the model's preprocessor."""
     preprocessor = getattr(model, 'data_preprocessor', None)
-    if preprocessor is None or not hasattr(preprocessor, 'channel_conversion'):
+    if not isinstance(preprocessor, SegDataPreProcessor):
         return {}
-    record: dict[str, Any] = {'bgr_to_rgb': bool(preprocessor.channel_conversion)}
+    record: dict[str, Any] = {'bgr_to_rgb': swaps_channels(preprocessor)}
     for name in ('mean', 'std'):
         values = getattr(preprocessor, name, None)
         record[name] = None if values is None else [round(x, 4) for x in values.flatten().tolist()]

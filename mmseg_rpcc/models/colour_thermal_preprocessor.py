@@ -4,9 +4,11 @@ from __future__ import annotations
 
 from typing import Any, Sequence
 
+import torch
 from mmseg.models import SegDataPreProcessor
 from mmseg.registry import MODELS
 
+from ..compat import swaps_channels
 from ..errors import UsageError
 
 
@@ -19,7 +21,10 @@ class ColourThermalPreProcessor(SegDataPreProcessor):
     ) -> None:
         if any(values is not None and len(values) != 4 for values in (mean, std)):
             raise UsageError('mean and std need four values: three of colour, and then thermal')
-        super().__init__(mean, std, **kwargs)
+        # The onedl fork's constructor takes three values at most.
+        super().__init__(mean and mean[:3], std and std[:3], **kwargs)
+        if mean and std:
+            self.mean, self.std = (torch.tensor(each).view(-1, 1, 1) for each in (mean, std))
 
     def forward(self, data: dict, training: bool = False) -> dict[str, Any]:
         data = self.cast_data(data)
@@ -29,6 +34,6 @@ class ColourThermalPreProcessor(SegDataPreProcessor):
                     f'the model needs colour and thermal, but got {len(image)} channels: load '
                     'them with LoadColourThermal in place of LoadImageFromFile'
                 )
-        if self.channel_conversion:
+        if swaps_channels(self):
             data = dict(data, inputs=[image[[2, 1, 0, 3]] for image in data['inputs']])
         return super().forward(data, training)

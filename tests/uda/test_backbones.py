@@ -1,6 +1,7 @@
 """RPCC on other backbones and heads, each by one override of a shipped config."""
 
 from mmseg_rpcc import UsageError, apis
+from mmseg_rpcc.compat import swaps_channels
 from mmseg_rpcc.engine import BFloat16OptimWrapper
 from mmseg_rpcc.engine.layout import use_channels_last
 
@@ -60,7 +61,7 @@ def test_rpcc_trains_under_another_head_with_no_channel_list(head):
 def test_a_preset_brings_the_preprocessing_of_its_weights():
     cfg = apis.load_config(PAPER, {'model.segmentor.backbone': 'resnet18'})
     preprocessor = MODELS.build(cfg.model.segmentor).data_preprocessor
-    assert (preprocessor.channel_conversion, preprocessor.size) == (True, (600, 600))
+    assert (swaps_channels(preprocessor), preprocessor.size) == (True, (600, 600))
     assert preprocessor.std.flatten().tolist() == pytest.approx([58.395, 57.12, 57.375])
 
 

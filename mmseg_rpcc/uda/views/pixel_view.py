@@ -7,6 +7,8 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
+from ...compat import swaps_channels
+
 
 class PixelView(nn.Module):
     mean: Tensor
@@ -17,7 +19,7 @@ class PixelView(nn.Module):
         preprocessor = segmentor.data_preprocessor
         for name, default in dict(mean=torch.zeros(3, 1, 1), std=torch.ones(3, 1, 1)).items():
             self.register_buffer(name, getattr(preprocessor, name, default) / 255, persistent=False)
-        self.is_bgr = not getattr(preprocessor, 'channel_conversion', False)
+        self.is_bgr = not swaps_channels(preprocessor)
 
     def to_rgb(self, images: Tensor) -> Tensor:
         """Return RGB from 0 to 1."""
