@@ -77,7 +77,7 @@ class ClassIoUMetric(IoUMetric):
             for row in columns[_FINAL]:
                 table.add_row([row, *(scores[row] for scores in columns.values())])
             print_log(f'\n{table}', 'current')
-        metrics = {name: float(value) for name, value in stock.items()}
+        metrics = {name: round(float(value), 2) for name, value in stock.items()}
         for column, scores in columns.items():
             for row, score in scores.items():
                 kind, dot, rest = row.partition('.')

@@ -39,7 +39,7 @@ def test_one_run_scores_each_set_as_mmseg_scores_it_alone(scored):
         cfg.test_dataloader['dataset'] = dict(dataset, pipeline=cfg.test_pipeline)
         cfg.test_evaluator = dict(type='IoUMetric')
         for metric, value in apis.test(cfg, checkpoint).items():
-            assert together[f'{name}/{metric}'] == pytest.approx(value)
+            assert together[f'{name}/{metric}'] == pytest.approx(value, abs=1e-4)
 
 
 def test_a_set_can_be_left_out_but_not_have_other_classes(scored):
