@@ -10,6 +10,7 @@ import numpy as np
 import torch
 from mmengine.config import Config
 from mmengine.model import revert_sync_batchnorm
+from mmengine.registry import init_default_scope
 from mmengine.runner.checkpoint import CheckpointLoader, _load_checkpoint_to_model
 from mmseg.apis import init_model
 from mmseg.datasets import BaseSegDataset
@@ -24,7 +25,10 @@ from .running import load_config
 
 
 def as_config(config: Config | str | os.PathLike[str]) -> Config:
-    return config if isinstance(config, Config) else load_config(config)
+    """Load the config if need be, and enter its scope, in which its pipelines are built."""
+    cfg = config if isinstance(config, Config) else load_config(config)
+    init_default_scope(cfg.get('default_scope', 'mmseg'))
+    return cfg
 
 
 def load_model(cfg: Config, checkpoint: str, device: str | None = None) -> Any:

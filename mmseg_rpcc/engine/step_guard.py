@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import functools
 import logging
-import math
 from typing import Any
 
 import torch
@@ -47,7 +46,8 @@ class StepGuard:
 
     def after_iteration(self, log: dict[str, Any]) -> None:
         """Keep the statistics, or go back to the last sound ones. Raise if the failures persist."""
-        broken = [name for name in log if 'loss' in name and not math.isfinite(log[name])]
+        losses = {name: torch.as_tensor(log[name]) for name in log if 'loss' in name}
+        broken = [name for name, value in losses.items() if not value.isfinite()]
         if broken:
             self.cause = f'{", ".join(broken[1:] or broken)} is not finite'
         self.bad_losses = self.bad_losses + 1 if broken else 0
