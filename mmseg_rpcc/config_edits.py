@@ -1,4 +1,4 @@
-"""What the commands that write a config share."""
+"""Reads and rewrites configs."""
 
 from __future__ import annotations
 
@@ -6,6 +6,7 @@ import copy
 from typing import Any, Callable
 
 from mmengine.config import Config
+from mmengine.registry import Registry
 
 
 class LiteralConfig(Config):
@@ -14,6 +15,12 @@ class LiteralConfig(Config):
     @property
     def pretty_text(self) -> str:
         return super().pretty_text.replace('{{', r'{\x7b')
+
+
+def registered_class(config: dict, registry: Registry) -> Any:
+    """Return what a config's ``type`` stands for, or ``None`` if it has none or an unknown one."""
+    kind = config.get('type')
+    return registry.get(kind) if isinstance(kind, str) else kind
 
 
 def rewritten(config: Any, rewrite: Callable[[dict], dict]) -> Any:

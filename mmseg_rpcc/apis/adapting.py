@@ -17,7 +17,7 @@ from mmseg.registry import DATASETS
 from ..config_edits import LiteralConfig
 from ..converters.model_folder import CONFIG
 from ..datasets import ImageFolderDataset
-from ..engine.config_checks import require_class_count
+from ..engine.config_checks import override, require_class_count
 from ..engine.hooks import ProgressHook
 from ..engine.saving import file_digest
 from ..engine.unwrap import scored_network
@@ -28,7 +28,7 @@ from .adaptation_report import write_report
 from .exporting import export
 from .loading import as_config, load_model, test_pipeline
 from .recipe import SOURCE_KEYS, adaptation_settings
-from .running import override, train
+from .running import train
 
 _WITHOUT_SOURCE = 'To adapt without source data, use `mmseg-rpcc predict ... --adapt`'
 _RESULT_KEYS = ('model', 'train_cfg', 'optim_wrapper', 'param_scheduler', 'randomness')

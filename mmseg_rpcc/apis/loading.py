@@ -16,7 +16,7 @@ from mmseg.apis import init_model
 from mmseg.datasets import BaseSegDataset
 from mmseg.registry import DATASETS
 
-from ..config_edits import segmentor_config
+from ..config_edits import registered_class, segmentor_config
 from ..engine.checkpoint_match import require_checkpoint_match
 from ..engine.layout import use_channels_last
 from ..engine.unwrap import scored_network
@@ -50,11 +50,14 @@ def load_model(cfg: Config, checkpoint: str, device: str | None = None) -> Any:
 
 
 def test_pipeline(cfg: Config) -> list[dict]:
-    dataset = (cfg.get('test_dataloader') or {}).get('dataset', {})
-    pipeline = dataset.get('pipeline') or cfg.get('test_pipeline')
+    pipeline = _test_dataset(cfg).get('pipeline') or cfg.get('test_pipeline')
     if not pipeline:
         raise UsageError('the config needs test_dataloader.dataset.pipeline, or test_pipeline')
     return pipeline
+
+
+def _test_dataset(cfg: Config) -> dict:
+    return (cfg.get('test_dataloader') or {}).get('dataset', {})
 
 
 def named_classes(classes: Any, palette: Any = None) -> dict[str, list]:
@@ -69,8 +72,8 @@ def named_classes(classes: Any, palette: Any = None) -> dict[str, list]:
 def _classes(meta: dict, cfg: Config, segmentor: Any) -> dict[str, list]:
     """Take the checkpoint's classes, or else the config's, or else number them."""
     count = max(segmentor.num_classes, 2)
-    dataset = (cfg.get('test_dataloader') or {}).get('dataset', {})
-    kind = DATASETS.get(dataset['type']) if isinstance(dataset.get('type'), str) else None
+    dataset = _test_dataset(cfg)
+    kind = registered_class(dataset, DATASETS)
     known: Any
     for known in (
         meta.get('dataset_meta'),

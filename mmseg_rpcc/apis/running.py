@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import copy
 import io
 import os
 import uuid
@@ -17,7 +16,7 @@ from mmengine.runner import Runner
 from mmengine.visualization import Visualizer
 from mmseg.registry import RUNNERS
 
-from ..engine.config_checks import require_effective
+from ..engine.config_checks import override
 from ..engine.hooks.match_checkpoint import ensure_match_hook
 from ..engine.ranks import prepare_cpu_ranks
 from ..errors import UsageError
@@ -38,11 +37,6 @@ def load_config(
     override(cfg, options or {})
     cfg.work_dir = os.fspath(work_dir or cfg.get('work_dir') or Path('work_dirs', Path(path).stem))
     return cfg
-
-
-def override(cfg: Config, options: Mapping[str, Any]) -> None:
-    require_effective(cfg, options)
-    cfg.merge_from_dict(copy.deepcopy(dict(options)))
 
 
 def train(cfg: Config, hooks: Sequence[Hook] = ()) -> Runner:

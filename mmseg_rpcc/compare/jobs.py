@@ -15,7 +15,7 @@ from mmengine.config import Config
 
 from ..config_edits import LiteralConfig
 from ..datasets.pipelines import type_name
-from ..engine.config_checks import require_effective
+from ..engine.config_checks import override
 from ..engine.saving import file_digest
 from ..errors import UsageError
 from ..shipped_configs import find_config
@@ -98,10 +98,8 @@ class Jobs:
         if path not in self.configs:
             self.configs[path] = Config.fromfile(path)
         cfg = copy.deepcopy(self.configs[path])
-        # Merging writes into the options' own dicts, which other cells share.
-        options = {'randomness.seed': cell.seed, **copy.deepcopy(options)}
+        options = {'randomness.seed': cell.seed, **options}
         backbone = 'model.segmentor.backbone' if 'segmentor' in cfg.model else 'model.backbone'
-        require_effective(cfg, options)
         for key in options:
             if cell.backbone and key.startswith(backbone):
                 raise UsageError(f'{key} would do nothing, since backbones replaces the backbone')
@@ -110,7 +108,7 @@ class Jobs:
             if type_name(cfg.model.get('segmentor', cfg.model)) == 'EncoderDecoder':
                 raise UsageError(f"{name} needs type='AutoEncoderDecoder' to swap its backbone")
         try:
-            cfg.merge_from_dict(options)
+            override(cfg, options)
         except (KeyError, TypeError) as error:
             raise UsageError(f'{name} cannot take the options {options}: {error}') from error
         return cfg

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import copy
 import difflib
-from typing import Any, Iterable
+from typing import Any, Iterable, Mapping
 
 from mmengine.config import Config
 
@@ -21,7 +22,14 @@ _READ_KEYS = (
 )
 
 
-def require_effective(cfg: Config, options: Iterable[str]) -> None:
+def override(cfg: Config, options: Mapping[str, Any]) -> None:
+    """Set dotted keys, as ``--cfg-options`` does."""
+    _require_effective(cfg, options)
+    # Merging writes into the options' own dicts, which the caller may use again.
+    cfg.merge_from_dict(copy.deepcopy(dict(options)))
+
+
+def _require_effective(cfg: Config, options: Iterable[str]) -> None:
     """Refuse a dotted override whose first name is neither the config's nor the runner's."""
     for option in options:
         top = option.partition('.')[0]

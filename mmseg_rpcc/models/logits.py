@@ -10,6 +10,7 @@ from mmseg.models.segmentors import DepthEstimator, EncoderDecoder
 from mmseg.registry import MODELS
 from torch import Tensor, nn
 
+from ..config_edits import registered_class
 from ..errors import UsageError
 from .numerics import at_least_float32
 
@@ -46,7 +47,7 @@ def require_class_logits(segmentor: Any, purpose: str) -> None:
 def _kind(part: Any) -> type:
     if not isinstance(part, dict):
         return type(part)
-    kind = MODELS.get(part['type']) if isinstance(part['type'], str) else part['type']
+    kind = registered_class(part, MODELS)
     # Building an unknown type gives mmengine's own message.
     return kind if isinstance(kind, type) else EncoderDecoder
 

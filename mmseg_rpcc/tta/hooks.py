@@ -12,6 +12,7 @@ from mmengine.model import BaseTTAModel
 from mmengine.runner import Runner
 from mmseg.registry import HOOKS
 
+from ..config_edits import registered_class
 from ..engine.saving import prepare_destination, save_weights
 from ..engine.unwrap import bare_model
 from ..errors import UsageError
@@ -127,7 +128,7 @@ class MMTTAHook(AdaptationHook):
 def adaptation_hook(cfg: Config) -> AdaptationHook | None:
     """Build the config's adaptation hook, if it has one."""
     for config in cfg.get('custom_hooks') or []:
-        kind = HOOKS.get(config['type']) if isinstance(config['type'], str) else config['type']
+        kind = registered_class(config, HOOKS)
         if kind is not None and issubclass(kind, AdaptationHook):
             return HOOKS.build({key: value for key, value in config.items() if key != 'priority'})
     return None

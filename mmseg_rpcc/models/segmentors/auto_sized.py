@@ -10,6 +10,7 @@ from mmseg.models import decode_heads as heads
 from mmseg.models.segmentors import EncoderDecoder
 from mmseg.registry import MODELS
 
+from ...config_edits import registered_class
 from ...errors import UsageError
 from ..backbones.presets import IMAGENET_PREPROCESSING, backbone_config
 from ..backbones.probe import stage_widths
@@ -65,7 +66,7 @@ class AutoEncoderDecoder(EncoderDecoder):
         if head is None or head.get('in_channels') != _AUTO:
             return head
         widths = self._widths
-        kind = MODELS.get(head['type']) if isinstance(head['type'], str) else head['type']
+        kind = registered_class(head, MODELS)
         reads_all = kind is not None and issubclass(kind, _MULTI_STAGE_HEADS)
         index = head.get('in_index', list(range(len(widths))) if reads_all else -1)
         try:
