@@ -1,12 +1,14 @@
 """Domain adaptation for MMSegmentation. Importing the package registers all of its parts."""
 
+import sys
+
 from . import compat
+from .errors import UsageError
+from .shipped_configs import find_config
 
-compat.prepare_stack()
-
-from . import datasets, engine, evaluation, models, tta, uda, visualization  # noqa: E402
-from .errors import UsageError  # noqa: E402
-from .shipped_configs import find_config  # noqa: E402
+if not (sys.argv[-1:] in (['-h'], ['--help']) and sys.argv[0].endswith('mmseg-rpcc')):
+    compat.prepare_stack()
+    from . import datasets, engine, evaluation, models, tta, uda, visualization
 
 __all__ = [
     'UsageError',

@@ -1,4 +1,7 @@
-"""The ``mmseg-rpcc`` command. This package parses arguments; ``apis`` does the work."""
+"""The ``mmseg-rpcc`` command. This package parses arguments; ``apis`` does the work.
+
+Each command imports ``apis`` only when it runs, so that ``--help`` does not wait for torch.
+"""
 
 from __future__ import annotations
 

@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 import argparse
+from typing import TYPE_CHECKING
 
 from rich.markup import escape
 from rich.progress import Progress, TaskID
 from rich.table import Table
 
-from .. import apis
-from ..apis.checking import DataReport
 from .config_arguments import add_config_arguments
 from .console import plain_console
+
+if TYPE_CHECKING:
+    from ..apis.checking import DataReport
 
 _SIZES_SHOWN = 3
 _SETS_PER_TABLE = 4
@@ -39,6 +41,8 @@ def run(args: argparse.Namespace) -> None:
 
 
 def _check_with_progress(args: argparse.Namespace) -> DataReport:
+    from .. import apis
+
     cfg = apis.load_config(args.config, args.cfg_options)
     tasks: dict[str, TaskID] = {}
     with Progress(console=plain_console(stderr=True), transient=True) as progress:

@@ -8,8 +8,6 @@ from pathlib import Path
 from rich.progress import Progress
 from rich.table import Table
 
-from .. import apis
-from ..compare.formats import text_rows
 from .console import plain_console
 
 
@@ -23,6 +21,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    from .. import apis
+    from ..compare.formats import text_rows
+
     work_dir = args.work_dir or Path('work_dirs', Path(args.plan).stem)
     gpus = None if args.gpus is None else list(filter(None, args.gpus.split(',')))
     with Progress(console=plain_console(stderr=True), transient=True) as progress:

@@ -1,11 +1,20 @@
 """The flags that the commands with a config share, as mmseg's tools have them."""
 
+from __future__ import annotations
+
 import argparse
 import os
+from typing import TYPE_CHECKING, Any
 
-from mmengine.config import Config, DictAction
+if TYPE_CHECKING:
+    from mmengine.config import Config
 
-from ..apis import load_config
+
+class _Overrides(argparse.Action):
+    def __call__(self, *args: Any, **kwargs: Any) -> None:
+        from mmengine.config import DictAction
+
+        DictAction(self.option_strings, self.dest)(*args, **kwargs)
 
 
 def add_config_arguments(parser: argparse.ArgumentParser) -> None:
@@ -13,7 +22,7 @@ def add_config_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         '--cfg-options',
         nargs='+',
-        action=DictAction,
+        action=_Overrides,
         metavar='KEY=VALUE',
         help='override settings, such as train_cfg.max_iters=500 or key="[a,b]"',
     )
@@ -41,4 +50,6 @@ def run_options(args: argparse.Namespace) -> dict:
 
 
 def config_from(args: argparse.Namespace) -> Config:
+    from ..apis import load_config
+
     return load_config(args.config, run_options(args), args.work_dir)

@@ -2,8 +2,6 @@
 
 import argparse
 
-from .. import apis
-
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument('file', help="the other authors' checkpoint")
@@ -11,6 +9,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    from .. import apis
+
     done = apis.convert(args.file, args.out)
     print(f'{args.file} holds {done.network}, and all {done.tensors} of its tensors are placed.')
     if done.left_out:

@@ -4,16 +4,13 @@ from __future__ import annotations
 
 import argparse
 from pathlib import Path
-from typing import Callable, NamedTuple
+from typing import NamedTuple
 
 from rich.console import Console
 from rich.table import Table
 
-from .. import apis
-
 
 class _Shift(NamedTuple):
-    run: Callable[[Path, int], dict]
     method: str
     title: str
     columns: dict[str, str]
@@ -21,13 +18,11 @@ class _Shift(NamedTuple):
 
 _SHIFTS = {
     'fog': _Shift(
-        apis.run_fog_demo,
         'RPCC',
         'IoU on unseen synthetic scenes in fog',
         dict(before='before', source_only='source only, as long', adapted='after RPCC'),
     ),
     'night': _Shift(
-        apis.run_night_demo,
         'Night-TTA',
         'IoU on synthetic scenes at night',
         dict(source_only='source only', batch_statistics='batch statistics', adapted='Night-TTA'),
@@ -42,13 +37,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    from .. import apis
+
     shift = _SHIFTS[args.shift]
     work_dir = args.work_dir or Path('work_dirs', f'demo-{args.shift}')
     print(
         f'The data is synthetic: this shows {shift.method} at work, not its real accuracy.',
         flush=True,
     )
-    results = shift.run(work_dir, args.seed)
+    results = getattr(apis, f'run_{args.shift}_demo')(work_dir, args.seed)
     table = Table('class', title=shift.title)
     for heading in shift.columns.values():
         table.add_column(heading, justify='right')

@@ -2,8 +2,6 @@
 
 import argparse
 
-from .. import apis
-from ..apis.running import quiet
 from .config_arguments import add_config_arguments
 from .progress import progress_bar
 
@@ -28,6 +26,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    from .. import apis
+    from ..apis.running import quiet
+
     cfg = apis.load_config(args.config, args.cfg_options)
     with progress_bar('Exporting'), quiet():
         done = apis.export(cfg, args.checkpoint, args.out, args.network, args.onnx, args.size)

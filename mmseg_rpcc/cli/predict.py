@@ -1,11 +1,10 @@
 """Write class-id PNGs and overlays for an image, a video or a folder of them."""
 
+from __future__ import annotations
+
 import argparse
 import sys
 
-from .. import apis
-from ..apis.running import quiet
-from ..tta.methods import METHODS
 from .config_arguments import add_config_arguments
 from .progress import progress_bar
 
@@ -21,14 +20,21 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument(
         '--method',
-        choices=METHODS,
-        help="adapt with this (default: the config's hook, or NightTTA with thermal, or Tent)",
+        help='adapt with this, such as BatchStatistics, Tent or CoTTA '
+        "(default: the config's hook, or else SteadyTTA)",
+    )
+    parser.add_argument(
+        '--precision', choices=['float32', 'bfloat16'], help='default: bfloat16 where it is native'
     )
     parser.add_argument('--device', help='such as cpu or cuda:1 (default: a GPU, if there is one)')
 
 
 def run(args: argparse.Namespace) -> None:
+    from .. import apis
+    from ..apis.running import quiet
+
     cfg = apis.load_config(args.config, args.cfg_options)
+    lines: list[str] = []
     with progress_bar('Predicting') as report, quiet():
         done = apis.predict(
             cfg,
@@ -40,8 +46,10 @@ def run(args: argparse.Namespace) -> None:
             args.method,
             args.device,
             report,
+            args.precision,
+            lines.append,
         )
-    print(f'Frames predicted: {done.frames}, into {args.out}')
+    print(*lines, f'Frames predicted: {done.frames}, into {args.out}', sep='\n')
     if done.faults:
         print(*(f'Skipped: {fault}' for fault in done.faults), sep='\n', file=sys.stderr)
         raise SystemExit(1)

@@ -2,7 +2,6 @@
 
 import argparse
 
-from .. import apis
 from ..errors import UsageError
 from .config_arguments import add_run_arguments, config_from
 
@@ -18,6 +17,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    from .. import apis
+
     cfg = config_from(args)
     if args.show or args.show_dir:
         if 'visualization' not in cfg.get('default_hooks', {}):

@@ -2,7 +2,6 @@
 
 import argparse
 
-from .. import apis
 from .config_arguments import add_run_arguments, config_from
 
 
@@ -17,6 +16,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    from .. import apis
+
     cfg = config_from(args)
     cfg.resume = args.resume or cfg.get('resume', False)
     if args.amp and cfg.optim_wrapper.get('type', 'OptimWrapper') == 'OptimWrapper':

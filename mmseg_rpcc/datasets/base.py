@@ -25,6 +25,7 @@ class CheckedSegDataset(BaseSegDataset):
         as_classes: A model's classes, as a list or a dataset's type, to give the labels in. Ours
             are matched by name, and the pixels of those without a match are ignored.
         rename: Our classes that have other names in ``as_classes``.
+        decoded_cache: A folder on a fast disk, to keep images and labels in once they are decoded.
     """
 
     STORED_IDS: Mapping[int, int | None] | None = None
@@ -39,11 +40,13 @@ class CheckedSegDataset(BaseSegDataset):
         after_load: Sequence[dict] = (),
         as_classes: str | Sequence[str] | None = None,
         rename: Mapping[str, str] | None = None,
+        decoded_cache: str | None = None,
         lazy_init: bool = False,
         **kwargs: Any,
     ) -> None:
         self.reads_images = self.reads_thermal = self.reads_labels = False
         self.after_load = after_load
+        self.decoded_cache = decoded_cache
         pipeline = replace_steps(pipeline, self._checked)
         if after_load and pipeline and not self.reads_images:
             raise UsageError('after_load needs LoadImageFromFile in the pipeline')
@@ -110,10 +113,11 @@ class CheckedSegDataset(BaseSegDataset):
     def _checked(self, step: dict) -> list[dict] | None:
         if type_name(step) == 'LoadImageFromFile':
             self.reads_images = True
-            return [dict(step, type=CheckedLoadImage), *self.after_load]
+            return [dict(step, type=CheckedLoadImage, cache=self.decoded_cache), *self.after_load]
         if type_name(step) == 'LoadAnnotations':
             self.reads_labels = True
-            return [dict(step, type=CheckedLoadAnnotations, **self.LABEL_READING)]
+            options = dict(self.LABEL_READING, cache=self.decoded_cache)
+            return [dict(step, type=CheckedLoadAnnotations, **options)]
         if type_name(step) == 'LoadColourThermal':
             self.reads_images = self.reads_thermal = True
             return [step, *replace_steps(self.after_load, spare_thermal)]

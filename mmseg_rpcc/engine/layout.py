@@ -10,7 +10,10 @@ _VECTOR_WIDTH = 16
 def use_channels_last(model: nn.Module) -> None:
     """Put the convolution weights, and so the activations, in NHWC order where the model can."""
     if not any(map(_needs_nchw, model.modules())):
-        model.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+        # Module.to would fail on any tensor of five dimensions.
+        for parameter in model.parameters():
+            if parameter.dim() == 4:
+                parameter.data = parameter.data.to(memory_format=torch.channels_last)
 
 
 def _needs_nchw(module: nn.Module) -> bool:

@@ -1,10 +1,33 @@
-"""How much memory this process has needed."""
+"""How this process gets its memory, and how much it has needed."""
 
+import ctypes
+import os
+import platform
 import resource
 import sys
 from pathlib import Path
 
 import torch
+
+_HUGE_PAGES = Path('/sys/kernel/mm/transparent_hugepage/enabled')
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
+
+
+def request_huge_pages() -> None:
+    """Have torch ask Linux for 2 MB pages: faulting in small ones takes longer than most layers.
+
+    Torch reads the variable when it makes its first tensor.
+    """
+    if _HUGE_PAGES.exists() and '[madvise]' in _HUGE_PAGES.read_text():
+        os.environ.setdefault('THP_MEM_ALLOC_ENABLE', '1')
+
+
+def keep_freed_memory() -> None:
+    """Stop glibc from giving each step's memory back to the system, only to fault it in again."""
+    if platform.libc_ver()[0] == 'glibc':
+        libc = ctypes.CDLL(None)
+        libc.mallopt(_M_TRIM_THRESHOLD, -1)
+        libc.mallopt(_M_MMAP_THRESHOLD, 2**25)
 
 
 def peak_memory() -> int:

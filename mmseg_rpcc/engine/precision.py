@@ -13,7 +13,7 @@ from mmseg.registry import OPTIM_WRAPPERS
 from torch import nn
 
 from ..datasets.pipelines import type_name
-from ..errors import UsageError
+from ..errors import UsageError, require_choice
 
 _WRAPPERS = {
     'float32': dict(type='OptimWrapper'),
@@ -42,6 +42,14 @@ def fastest_precision(device: torch.device) -> str:
     if device.type == 'cpu' and _cpu_has_bfloat16():
         return 'bfloat16'
     return 'float32'
+
+
+def inference_precision(precision: str, device: torch.device) -> str:
+    """Resolve ``auto``. Without a loss scale or a check for overflow, float16 is not safe."""
+    require_choice('the precision', precision, ('auto', 'float32', 'bfloat16'))
+    if precision != 'auto':
+        return precision
+    return 'bfloat16' if fastest_precision(device) == 'bfloat16' else 'float32'
 
 
 def _cpu_has_bfloat16() -> bool:

@@ -15,6 +15,7 @@ from ..datasets import Stream, TargetStream
 from ..datasets.stream import derive_seed, seed_host
 from ..errors import UsageError
 from .config_checks import require_class_count, require_spelling
+from .fast_layers import use_fast_layers
 from .hooks.match_checkpoint import ensure_match_hook
 from .hooks.safe_checkpoint import make_checkpoints_safe
 from .layout import use_channels_last
@@ -34,6 +35,7 @@ class StreamTrainLoop(IterBasedTrainLoop):
     Args:
         precision: ``auto``, ``bfloat16``, ``float16`` or ``float32``. Validation is in float32.
         channels_last: Keep convolution weights, and so activations, in NHWC order.
+        fast_layers: Run stock layers in our faster ways, which give the same results.
     """
 
     def __init__(
@@ -46,6 +48,7 @@ class StreamTrainLoop(IterBasedTrainLoop):
         dynamic_intervals: Sequence[tuple[int, int]] | None = None,
         precision: str = 'auto',
         channels_last: bool = True,
+        fast_layers: bool = True,
     ) -> None:
         require_spelling(runner.cfg)
         self.model = bare_model(runner)
@@ -58,6 +61,8 @@ class StreamTrainLoop(IterBasedTrainLoop):
 
         if channels_last:
             use_channels_last(self.model)
+        if fast_layers:
+            use_fast_layers(self.model)
         # Built on the student, so that rules by parameter name work as on the plain segmentor.
         trained = self.trained = getattr(self.model, 'student', self.model)
         require_class_count(trained, self.source.dataset)

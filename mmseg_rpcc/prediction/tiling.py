@@ -26,7 +26,7 @@ def class_map(step: Step, packed: dict) -> np.ndarray:
     if height * width <= WHOLE_PIXELS:
         return _classes(step(dict(inputs=[image], data_samples=[sample]))[0])
     prediction = _at_own_size(step, image)
-    logits = prediction.seg_logits.data.cpu().numpy()
+    logits = prediction.seg_logits.data.float().cpu().numpy()
     if len(logits) == 1:
         return cv2.resize(_classes(prediction), (width, height), interpolation=cv2.INTER_NEAREST)
     # The pipeline has shrunk it. All classes at full size would not fit, so they come one by one.

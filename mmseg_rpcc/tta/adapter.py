@@ -6,6 +6,7 @@ import inspect
 import logging
 from collections import defaultdict
 from contextlib import contextmanager
+from functools import partial
 from typing import Any, Iterator
 
 import torch
@@ -14,7 +15,8 @@ from mmseg.registry import OPTIMIZERS
 from mmseg.structures import SegDataSample
 from torch import Tensor, nn
 
-from ..engine.precision import fastest_precision
+from ..engine.fast_layers import keep_input_gradients_only, use_fast_layers
+from ..engine.precision import inference_precision
 from ..engine.unwrap import scored_network
 from ..errors import UsageError, require_choice, require_share
 from ..models import ThreeBranchSegmentor
@@ -41,6 +43,7 @@ class Adapter:
         source_weight: The share of the source's BatchNorm statistics in those of each batch.
         precision: ``float32``, ``bfloat16``, or ``auto`` for the latter where it is native.
         seed: For methods that draw random numbers.
+        fast_layers: As in ``StreamTrainLoop``.
         options: The method's own.
     """
 
@@ -52,20 +55,23 @@ class Adapter:
         optimizer: dict | None = None,
         reset: bool = False,
         source_weight: float = 0.0,
-        precision: str = 'float32',
+        precision: str = 'auto',
         seed: int = 0,
+        fast_layers: bool = True,
         **options: Any,
     ) -> None:
-        self.method = _build_method(method, options)
+        self.build_method = partial(_build_method, method, options)
         self.optimizer_config = _optimizer_config(lr, optimizer or {})
         require_share('source_weight', source_weight)
-        require_choice("an adapter's precision", precision, ('float32', 'bfloat16', 'auto'))
         segmentor: Any = scored_network(model)
         if not isinstance(segmentor, ThreeBranchSegmentor):
             require_class_logits(segmentor, 'adapted at test time')
         self.source = Network(segmentor, changing=[])
+        self.fast_layers = fast_layers
+        if fast_layers:
+            use_fast_layers(self.source.segmentor)
         self.device = next(segmentor.parameters()).device
-        self.precision = fastest_precision(self.device) if precision == 'auto' else precision
+        self.precision = inference_precision(precision, self.device)
         self.cameras = getattr(segmentor, 'cameras', dict(colour=slice(None)))
         self.resets = reset
         self.source_weight = source_weight
@@ -76,6 +82,7 @@ class Adapter:
         """Forget every frame, as if the adapter were new."""
         self.frames_seen = self.frames_used = 0
         self.last_fault: str | None = None
+        self.method = self.build_method()
         self._start()
 
     @torch.inference_mode(False)
@@ -88,6 +95,8 @@ class Adapter:
                 f'{type(self.method).__name__} would adapt nothing: it needs BatchNorm layers, and '
                 'a source_weight below 1. Tent and CoTTA also adapt LayerNorm models'
             )
+        if self.fast_layers and all(each.dim() == 1 for each in parameters):
+            keep_input_gradients_only(self.network.segmentor)
         self.optimizer = parameters and OPTIMIZERS.build(
             dict(self.optimizer_config, params=parameters)
         )
@@ -121,6 +130,10 @@ class Adapter:
             cause = f' The last was left out because {self.last_fault}.' if self.last_fault else ''
             raise UsageError(f'adapted on 0 of {self.frames_seen} frames.{cause}')
 
+    def summary(self) -> str:
+        frames = f'{self.frames_used} of {self.frames_seen} frames'
+        return f'{type(self.method).__name__} adapted on {frames}{self.method.finding()}'
+
     def adapted(self) -> nn.Module:
         """Return the adapted segmentor, which holds the mean statistics of the frames used."""
         if self.resets:
@@ -128,7 +141,7 @@ class Adapter:
                 'with reset=True nothing outlasts a batch, so there is nothing to save'
             )
         self.require_progress()
-        return self.method.scored.segmentor
+        return self.method.adapted()
 
     def _adapt(self, group: list[Tensor]) -> Logits:
         images = self.network.preprocess(group)

@@ -5,8 +5,8 @@ A head's own ``loss`` takes no pixel weights, so the target losses need its logi
 
 from __future__ import annotations
 
-from functools import singledispatch
-from typing import Any, Iterator, NamedTuple
+from functools import cached_property, singledispatch
+from typing import Any, Iterator, Sequence
 
 import torch.nn.functional as F
 from mmseg.models import decode_heads as heads
@@ -18,14 +18,38 @@ from ..models.logits import per_class
 from ..models.numerics import at_least_float32
 
 
-class HeadLogits(NamedTuple):
-    """One output's float32 BCHW logits at the images' resolution, and its share of each loss."""
+class HeadLogits:
+    """One output's float32 BCHW logits, and its share of each loss.
 
-    name: str
-    logits: Tensor
-    loss_weight: float
-    window: tuple[slice, slice] = (slice(None), slice(None))
-    """The rows and columns of the images that the logits cover."""
+    Args:
+        window: The rows and columns of the images that the logits cover.
+        size: That of the window, if the logits are coarser.
+    """
+
+    def __init__(
+        self,
+        name: str,
+        logits: Tensor,
+        loss_weight: float,
+        window: tuple[slice, slice] = (slice(None), slice(None)),
+        size: Sequence[int] | None = None,
+        align_corners: bool = False,
+    ) -> None:
+        self.name = name
+        self.coarse = logits
+        self.loss_weight = loss_weight
+        self.window = window
+        self.size = size
+        self.align_corners = align_corners
+
+    @cached_property
+    def logits(self) -> Tensor:
+        """At the images' resolution, which our own losses do without."""
+        if self.size is None:
+            return self.coarse
+        return F.interpolate(
+            self.coarse.contiguous(), self.size, mode='bilinear', align_corners=self.align_corners
+        )
 
 
 @singledispatch
@@ -61,18 +85,19 @@ def training_logits(segmentor: EncoderDecoder, images: Tensor) -> Iterator[HeadL
         if head.num_classes == segmentor.num_classes and not isinstance(head, heads.STDCHead):
             outputs.append((name, head, head(features)))
     for name, head, output in outputs:
-        logits = at_least_float32(main_logits(head, output)).contiguous()
-        logits = F.interpolate(
-            logits, images.shape[2:], mode='bilinear', align_corners=head.align_corners
+        logits = per_class(at_least_float32(main_logits(head, output)))
+        weight = _source_weight(head) / main_weight
+        yield HeadLogits(
+            name, logits, weight, size=images.shape[2:], align_corners=head.align_corners
         )
-        yield HeadLogits(name, per_class(logits), _source_weight(head) / main_weight)
 
 
 @training_logits.register(HRDA)
 def _(segmentor: HRDA, images: Tensor) -> Iterator[HeadLogits]:
     fused, detail, window = segmentor.training_outputs(images)
-    yield HeadLogits('decode', per_class(fused), 1 - segmentor.detail_loss_weight)
-    yield HeadLogits('detail', per_class(detail), segmentor.detail_loss_weight, window)
+    share = segmentor.detail_loss_weight
+    yield HeadLogits('decode', per_class(fused), 1 - share, size=images.shape[2:])
+    yield HeadLogits('detail', per_class(detail), share, window, images[(..., *window)].shape[2:])
 
 
 def _named(head: nn.Module | None, name: str) -> dict[str, Any]:

@@ -23,7 +23,8 @@ class Overlay:
 
     def __call__(self, bgr: np.ndarray, classes: np.ndarray, whole_legend: bool) -> np.ndarray:
         """Return BGR pixels. The legend has every class, or only those in the picture."""
-        tinted = cv2.addWeighted(bgr, 1 - _OPACITY, self.colours[:, ::-1][classes], _OPACITY, 0)
+        tint = self.colours[:, ::-1].take(classes, axis=0)
+        tinted = cv2.addWeighted(bgr, 1 - _OPACITY, tint, _OPACITY, 0)
         ids = range(len(self.classes)) if whole_legend else np.unique(classes[::2, ::2]).tolist()
         return np.vstack([tinted, self.legend(tuple(ids), bgr.shape[1])])
 

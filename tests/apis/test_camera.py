@@ -19,7 +19,7 @@ def test_it_predicts_what_the_hook_does_at_batch_one(scenes, day_checkpoint, fil
     options.update({'custom_hooks.0.lr': 0.05, 'test_evaluator.output_dir': str(tmp_path)})
     cfg = tiny_config(NIGHT, scenes, tmp_path, options)
     apis.test(cfg, day_checkpoint)
-    stream = apis.CameraStream(cfg, day_checkpoint)
+    stream = apis.CameraStream(cfg, day_checkpoint, precision='float32')
     for path in files:
         expected = np.array(Image.open(tmp_path / path.name))
         assert np.array_equal(stream(path).pred_sem_seg.data[0].cpu(), expected)

@@ -22,3 +22,14 @@ def test_a_shipped_config_needs_no_setting_up(
         'check-data': ([NIGHT], 'Every file is sound'),
     }[command]
     assert printed in run_python('-m', 'mmseg_rpcc', command, *arguments, '--cfg-options', *data)
+
+
+def test_help_does_not_wait_for_torch():
+    script = """
+import atexit, sys
+atexit.register(lambda: print('torch' in sys.modules))
+sys.argv = ['/bin/mmseg-rpcc', 'predict', '--help']
+from mmseg_rpcc.cli import main
+main()
+"""
+    assert run_python('-c', script).split()[-1] == 'False'

@@ -41,7 +41,8 @@ def test_a_folder_is_mirrored_and_a_bad_file_is_named_and_skipped(stock, street,
     (tmp_path / 'in' / 'Thumbs.db').touch()
     street.resize((900, 1)).save(tmp_path / 'in' / '0-sliver.png')
     with pytest.raises(SystemExit, match='1'):
-        main(['predict', *map(str, [*stock, tmp_path / 'in', '--out', tmp_path / 'out'])])
+        arguments = [*stock, tmp_path / 'in', '--out', tmp_path / 'out', '--precision', 'float32']
+        main(['predict', *map(str, arguments)])
     printed = capsys.readouterr().err
     assert 'cut.jpg: the file is truncated' in printed
     assert '0-sliver.png: ' in printed

@@ -145,7 +145,7 @@ def test_a_loss_that_stays_non_finite_stops_the_run_with_its_name(scenes, tmp_pa
 
 def test_an_infinite_loss_with_finite_gradients_stops_the_run_too(scenes, tmp_path, monkeypatch):
     monkeypatch.setattr(
-        'mmseg_rpcc.models.RCCLoss.forward', lambda *_, **__: torch.tensor(torch.inf)
+        'mmseg_rpcc.models.RCCLoss.from_sums', lambda *_, **__: torch.tensor(torch.inf)
     )
     with pytest.raises(UsageError, match='loss_rcc is not finite'):
         apis.train(tiny_config(RPCC, scenes, tmp_path, {'train_cfg.max_iters': 30}))

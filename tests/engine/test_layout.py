@@ -13,3 +13,9 @@ def test_a_narrow_strided_shortcut_keeps_nchw_since_its_gradient_would_crash(wid
     assert output.is_contiguous() == (width < 16)
     output.square().sum().backward()
     assert model[1].weight.grad.isfinite().all()
+
+
+def test_tensors_of_other_ranks_stay_as_they_are():
+    model = nn.Sequential(nn.Conv2d(3, 4, 3), nn.Conv3d(3, 4, 3))
+    use_channels_last(model)
+    assert [layer.weight.is_contiguous() for layer in model] == [False, True]

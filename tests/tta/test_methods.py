@@ -1,11 +1,12 @@
 """Each method's rule, against the formulas."""
 
 import copy
+import functools
 
+from mmseg_rpcc import tta
 from mmseg_rpcc.models import EEF
 from mmseg_rpcc.models.logits import Logits
 from mmseg_rpcc.models.norms import batch_norm_layers
-from mmseg_rpcc.tta import Adapter
 from mmseg_rpcc.tta.methods import MMTTA, XMUDA, XMUDAPL, NightTTA, Tent
 
 import pytest
@@ -17,6 +18,8 @@ from tests.helpers import as_batch, build_lively, frames, tiny_segmentor, tiny_t
 from tests.night_equations import assert_same_with_gradients, random_logits
 
 BRANCHES = ('colour', 'thermal', 'interaction')
+
+Adapter = functools.partial(tta.Adapter, precision='float32')
 
 
 def outputs(logits):

@@ -4,7 +4,9 @@ import sys
 
 from mmseg_rpcc import UsageError
 from mmseg_rpcc.engine import BFloat16OptimWrapper
+from mmseg_rpcc.engine.fast_layers import use_fast_layers
 from mmseg_rpcc.engine.layout import use_channels_last
+from mmseg_rpcc.prediction.predictor import fast_step
 
 import pytest
 import torch
@@ -12,7 +14,7 @@ from mmengine.config import Config
 from mmengine.model import revert_sync_batchnorm
 from mmengine.structures import PixelData
 
-from tests.helpers import MMSEG_FILES, build_uda, make_batch, sgd, tiny_segmentor
+from tests.helpers import MMSEG_FILES, as_batch, build_uda, frames, make_batch, sgd, tiny_segmentor
 
 CONFIGS = MMSEG_FILES / 'configs'
 # One for each way in which heads are arranged or return their logits.
@@ -39,6 +41,7 @@ def test_every_head_with_class_logits_learns_from_the_target(config):
     segmentor.data_preprocessor.update(size=(64, 64))
     model = revert_sync_batchnorm(build_uda(segmentor, batch_norm='both'))
     use_channels_last(model)
+    use_fast_layers(model)
     batch = make_batch(size=(64, 64))
     for sample in batch['source']['data_samples']:
         sample.gt_edge_map = PixelData(data=sample.gt_sem_seg.data % 2)  # For PIDNet.
@@ -47,6 +50,14 @@ def test_every_head_with_class_logits_learns_from_the_target(config):
     assert [key.split('.')[1] for key in log if key.endswith('loss_depl')] == KINDS[config]
     assert all(torch.as_tensor(value).isfinite() for value in log.values())
     assert log['kept_share'] > 0
+
+    model.eval().data_preprocessor.test_cfg = None
+    images = frames(0, 1, (64, 64), channels=3)
+    with torch.no_grad():
+        stock = model.test_step(as_batch(images))[0].seg_logits.data
+    for precision, tolerance in dict(float32=1e-4, bfloat16=0.2).items():
+        ours = fast_step(model, precision)(as_batch(images))[0].seg_logits.data
+        assert (ours - stock).norm() < tolerance * stock.norm()
 
 
 def test_a_binary_head_keeps_pixels_of_both_classes():

@@ -12,12 +12,26 @@ from mmseg.datasets import LoadAnnotations
 from PIL import Image
 
 from ...errors import UsageError
+from .decoded_cache import decoded
 
 MAX_PIXELS = 80_000_000
 
 
 class CheckedLoadImage(LoadImageFromFile):
+    def __init__(self, cache: str | None = None, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        self.cache = cache
+
     def transform(self, results: dict) -> dict | None:
+        if self.cache is None or self.ignore_empty:
+            return self._load(results)
+        image = decoded(
+            self.cache, results['img_path'], repr(self), lambda: self._load(results)['img']
+        )
+        results.update(img=image, img_shape=image.shape[:2], ori_shape=image.shape[:2])
+        return results
+
+    def _load(self, results: dict) -> Any:
         path = results['img_path']
         with naming(path):
             if self.color_type == 'color' and _is_tiff_with_alpha(path):
@@ -34,16 +48,33 @@ class CheckedLoadAnnotations(LoadAnnotations):
         resize: Fit a label of another size to its image, where that would be an error.
     """
 
-    def __init__(self, from_red: bool = False, resize: bool = False, **kwargs: Any) -> None:
+    def __init__(
+        self, from_red: bool = False, resize: bool = False, cache: str | None = None, **kwargs: Any
+    ) -> None:
         super().__init__(**{**kwargs, **({'imdecode_backend': 'cv2'} if from_red else {})})
         self.from_red = from_red
         self.resize = resize
+        self.cache = cache
 
     def transform(self, results: dict) -> dict:
+        keys = ('ignore_index', 'label_map', 'reduce_zero_label', 'ori_shape')
+        options = (
+            [results.get(key) for key in keys],
+            self.from_red,
+            self.resize,
+            self.reduce_zero_label,
+        )
+        label = decoded(self.cache, results['seg_map_path'], options, lambda: self._load(results))
+        results.update(gt_seg_map=label, seg_fields=[*results['seg_fields'], 'gt_seg_map'])
+        return results
+
+    def _load(self, results: dict) -> np.ndarray:
         path, ignored = results['seg_map_path'], results['ignore_index']
         with naming(path):
             # mmseg would apply the map with a pass over the label for each value.
-            label = super().transform({**results, 'label_map': None})['gt_seg_map']
+            label = super().transform({**results, 'label_map': None, 'seg_fields': []})[
+                'gt_seg_map'
+            ]
             wrapped = _values_past_a_byte(path)
         if label.ndim == 3:
             label = label[..., 2] if self.from_red else _grey_channel(label, path)
@@ -63,8 +94,7 @@ class CheckedLoadAnnotations(LoadAnnotations):
                 f'(0-{max(legal.keys() - {ignored})}, and {ignored} for ignored pixels)'
             )
         table = np.array([legal.get(value, 0) for value in range(256)], dtype=np.uint8)
-        results['gt_seg_map'] = cv2.LUT(label, table)
-        return results
+        return cv2.LUT(label, table)
 
 
 def histogram(label: np.ndarray) -> np.ndarray:

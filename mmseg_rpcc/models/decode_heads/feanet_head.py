@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from typing import Any, Sequence
 
-import torch.nn.functional as F
 from mmseg.models.decode_heads.decode_head import BaseDecodeHead
 from mmseg.registry import MODELS
 from torch import Tensor, nn
@@ -32,11 +31,12 @@ class DecoderBlock(nn.Module):
         self.first = _conv(in_channels, width, 1)
         self.second = _conv(width, width, 3)
         self.third = _double(width, width) if doubles else _conv(width, width, 3)
+        self.relu = nn.ReLU(inplace=True)
         self.skip = _double(in_channels, width) if doubles else nn.Identity()
 
     def forward(self, features: Tensor) -> Tensor:
-        residual = self.third(F.relu(self.second(F.relu(self.first(features)))))
-        return F.relu(residual + self.skip(features))
+        residual = self.third(self.relu(self.second(self.relu(self.first(features)))))
+        return self.relu(residual + self.skip(features))
 
 
 @MODELS.register_module()

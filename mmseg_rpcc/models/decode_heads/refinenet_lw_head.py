@@ -22,12 +22,13 @@ class ChainedResidualPooling(nn.Module):
 
     def __init__(self, channels: int, links: int = 4) -> None:
         super().__init__()
+        self.pool = nn.MaxPool2d(kernel_size=5, stride=1, padding=2)
         self.convs = nn.ModuleList(_pointwise(channels, channels) for _ in range(links))
 
     def forward(self, features: Tensor) -> Tensor:
         total = link = features
         for conv in self.convs:
-            link = conv(F.max_pool2d(link, kernel_size=5, stride=1, padding=2))
+            link = conv(self.pool(link))
             total = total + link
         return total
 

@@ -1,14 +1,16 @@
 """RPCC's pseudo-label loss (Yan, Feng and Wei, 2026, equation 6)."""
 
+from typing import Mapping
+
 import torch.nn.functional as F
 from mmseg.registry import MODELS
-from torch import Tensor, nn
+from torch import Tensor
 
-from ..numerics import at_least_float32
+from .summed import SummedLoss, summed_losses
 
 
 @MODELS.register_module()
-class DEPLLoss(nn.Module):
+class DEPLLoss(SummedLoss):
     """Cross-entropy, weighted per pixel and then averaged over all pixels, kept or not."""
 
     def __init__(
@@ -21,7 +23,12 @@ class DEPLLoss(nn.Module):
 
     def forward(self, logits: Tensor, label: Tensor, weight: Tensor) -> Tensor:
         """Take BCHW logits, and BHW class ids and weights; return a scalar."""
-        cross_entropy = F.cross_entropy(
-            at_least_float32(logits), label.long(), reduction='none', ignore_index=self.ignore_index
-        )
-        return self.loss_weight * (weight * cross_entropy).mean()
+        return summed_losses([self], logits, label=label, weight=weight)[0]
+
+    def sums(self, log_p: Tensor, maps: Mapping[str, Tensor]) -> Tensor:
+        label = maps['label'].long()
+        losses = F.nll_loss(log_p, label, reduction='none', ignore_index=self.ignore_index)
+        return (maps['weight'] * losses).sum()
+
+    def from_sums(self, sums: Tensor, pixels: int) -> Tensor:
+        return self.loss_weight * sums / pixels

@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
-from mmseg.registry import MODELS
-from torch import Tensor, nn
+from typing import Any, Mapping
 
-from ..numerics import at_least_float32
+import torch
+from mmseg.registry import MODELS
+from torch import Tensor
+
+from .summed import SummedLoss, summed_losses
 
 
 @MODELS.register_module()
-class RCCLoss(nn.Module):
+class RCCLoss(SummedLoss):
     """The off-diagonal share of each image's class confusion matrix, averaged over the batch.
 
     An image with no reliable pixel scores 0.
@@ -38,13 +41,33 @@ class RCCLoss(nn.Module):
 
     def forward(self, logits: Tensor, weight: Tensor, valid: Tensor | None = None) -> Tensor:
         """Take BCHW logits, BHW weights and a BHW mask that is false on padding."""
-        responses = at_least_float32(logits).softmax(dim=1)
-        region = weight if self.reliable_only else valid
+        return summed_losses([self], logits, weight=weight, valid=valid)[0]
+
+    def sums(self, log_p: Tensor, maps: Mapping[str, Tensor]) -> Tensor:
+        """Return each image's confusion matrix, with the sum of each class as a last column."""
+        responses = log_p.exp()
+        region = maps.get('weight' if self.reliable_only else 'valid')
         if region is not None:
-            responses = responses * region.unsqueeze(1)
+            responses = responses * region.unsqueeze(1).to(responses)
+        responses = responses.flatten(2)
+        return torch.cat([_Gram.apply(responses), responses.sum(dim=2, keepdim=True)], dim=2)
+
+    def from_sums(self, sums: Tensor, pixels: int) -> Tensor:
+        confusion, totals = sums[..., :-1], sums[..., -1:] + self.eps
         if self.normalize:
-            responses = responses / (responses.sum(dim=(2, 3), keepdim=True) + self.eps)
-        # Both sums follow without forming the matrix, whose product autocast would halve.
-        total = responses.sum(dim=1).square().sum(dim=(1, 2))
-        diagonal = responses.square().sum(dim=(1, 2, 3))
-        return self.loss_weight * ((total - diagonal) / (total + self.eps)).mean()
+            confusion = confusion / totals / totals.mT
+        confused = 2 * confusion.triu(1).sum(dim=(1, 2))
+        return self.loss_weight * (confused / (confusion.sum(dim=(1, 2)) + self.eps)).mean()
+
+
+class _Gram(torch.autograd.Function):
+    """``x @ x.T``, whose gradient takes one product where autograd would take two."""
+
+    @staticmethod
+    def forward(ctx: Any, rows: Tensor) -> Tensor:
+        ctx.save_for_backward(rows)
+        return rows @ rows.mT
+
+    @staticmethod
+    def backward(ctx: Any, gradient: Tensor) -> Tensor:
+        return (gradient + gradient.mT) @ ctx.saved_tensors[0]

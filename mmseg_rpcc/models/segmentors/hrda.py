@@ -76,7 +76,10 @@ class HRDA(AutoEncoderDecoder):
         return _at_size(self._forward(inputs), inputs.shape[2:])
 
     def training_outputs(self, inputs: Tensor) -> tuple[Tensor, Tensor, tuple[slice, slice]]:
-        """Return full-size fused logits, those of a random part, and its rows and columns."""
+        """Return the fused logits, those of a random part, and its rows and columns.
+
+        They are at stride 4 where a loss can resize them itself, and otherwise at full size.
+        """
         images = _padded(inputs)
         context, attention = self._context(images)
         height, width = (min(*sides) for sides in zip(images.shape[2:], self.detail_size))
@@ -91,6 +94,8 @@ class HRDA(AutoEncoderDecoder):
         attention = attention * F.pad(inside, [margin // _GRID for margin in margins])
         fused = _fuse(context, attention, F.pad(detail, [margin // _STRIDE for margin in margins]))
         unpadded = inputs[(..., *window)].shape[2:]
+        if images.shape == inputs.shape and not self.decode_head.align_corners:
+            return fused, detail, window
         return _at_size(fused, inputs.shape[2:]), _at_size(detail, unpadded), window
 
     def loss(self, inputs: Tensor, data_samples: list) -> dict[str, Tensor]:

@@ -38,6 +38,14 @@ class Method:
     def loss(self, logits: Logits) -> Tensor | None:
         raise NotImplementedError
 
+    def adapted(self) -> nn.Module:
+        """Return the segmentor to save."""
+        return self.scored.segmentor
+
+    def finding(self) -> str:
+        """Return what a user should know of the run so far, if anything."""
+        return ''
+
     def after_update(self, frames: int) -> None:
         """Called after the optimiser's step on a batch of this many frames."""
 

@@ -9,7 +9,8 @@ from torch import Tensor, nn
 
 from ...errors import UsageError
 from ...models import ThreeBranchSegmentor
-from ...models.logits import Logits, divergence, entropy
+from ...models.bands import band_sums
+from ...models.logits import Logits
 from .base import Method
 
 # A smaller distance is rounding noise, and would make the weights explode.
@@ -50,15 +51,23 @@ class NightTTA(Method):
         return super().trained(segmentor)
 
     def loss(self, logits: Logits) -> Tensor:
-        ensemble = logits.final.log_softmax(dim=1)
-        teacher = ensemble.detach()
-        terms, distances = [], []
-        for branch_logits in logits.branches.values():
-            branch = branch_logits.log_softmax(dim=1)
-            kl = divergence(teacher, branch).mean()
-            terms.append(self.branch_entropy_weight * entropy(branch).mean() + self.kl_weight * kl)
-            distances.append(kl.detach() + divergence(branch.detach(), teacher).mean())
-        distance = torch.stack(distances).clamp(min=_LEAST_DISTANCE)
+        outputs, pixels = [logits.final, *logits.branches.values()], logits.final[:, 0].numel()
+        sums = band_sums(_sums, outputs, logits.final.shape[2:])
+        ensemble_entropy, entropies, kl, reverse_kl = (each / pixels for each in sums)
+        distance = (kl + reverse_kl).detach().clamp(min=_LEAST_DISTANCE)
         weights = distance / distance.min() if self.dynamic_weights else 1
-        branch_loss = (weights * torch.stack(terms)).sum()
-        return branch_loss + self.ensemble_entropy_weight * entropy(ensemble).mean()
+        terms = self.branch_entropy_weight * entropies + self.kl_weight * kl
+        return (weights * terms).sum() + self.ensemble_entropy_weight * ensemble_entropy
+
+
+def _sums(rows: slice, ensemble: Tensor, *branches: Tensor) -> list[Tensor]:
+    """The ensemble's entropy; and of each branch, its entropy and the divergence both ways."""
+    own, theirs = ensemble.log_softmax(dim=1), torch.stack(branches).log_softmax(dim=2)
+    own_p, their_p = own.exp(), theirs.exp()
+    gaps, pixels = own.detach() - theirs, (1, 2, 3, 4)
+    return [
+        -(own_p * own).sum(),
+        -(their_p * theirs).sum(pixels),
+        (own_p.detach() * gaps).sum(pixels),
+        -(their_p.detach() * gaps.detach()).sum(pixels),
+    ]

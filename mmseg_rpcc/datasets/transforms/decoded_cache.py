@@ -1,0 +1,34 @@
+"""Keeps decoded pixels on disk, since decoding a PNG takes nine tenths of a sample's time."""
+
+from __future__ import annotations
+
+import hashlib
+import os
+import tempfile
+from pathlib import Path
+from typing import Callable
+
+import numpy as np
+
+
+def decoded(
+    folder: str | None, path: str, options: object, decode: Callable[[], np.ndarray]
+) -> np.ndarray:
+    """Return ``decode()``, from ``folder`` if it has seen this version of the file already."""
+    if folder is None or not os.path.isfile(path):
+        return decode()
+    status = os.stat(path)
+    described = os.path.realpath(path), status.st_size, status.st_mtime_ns, status.st_ctime_ns
+    name = hashlib.sha256(ascii((described, options)).encode()).hexdigest()[:32]
+    cached = Path(folder, f'{name}.npy')
+    try:
+        # Copied on writing, so that a transform may work in place.
+        return np.asarray(np.load(cached, mmap_mode='c'))
+    except (FileNotFoundError, ValueError, EOFError):
+        pixels = decode()
+    cached.parent.mkdir(parents=True, exist_ok=True)
+    # Whole or not at all, since other workers may be reading it.
+    with tempfile.TemporaryDirectory(dir=folder) as own:
+        np.save(Path(own, cached.name), pixels)
+        Path(own, cached.name).replace(cached)
+    return pixels
