@@ -17,4 +17,5 @@ methods:
   MIC: mic_refinenet-lw-r18_camvid-day-to-{shift}
   DAFormer, DEPL and RCC: daformer-rpcc_refinenet-lw-r18_camvid-day-to-{shift}
   HRDA, DEPL and RCC: hrda-rpcc_refinenet-lw-r18_camvid-day-to-{shift}
+  Steady: steady_refinenet-lw-r18_camvid-day-to-{shift}
   oracle: oracle_refinenet-lw-r18_camvid-day-to-{shift}

@@ -4,6 +4,7 @@ seeds: [0, 1, 2]
 metrics: [mIoU, mIoU.subset, mIoU.colour.subset, mIoU.thermal.subset, mIoU.interaction.subset]
 methods:
   source model: source-only_three-branch-r18_mf1-day
+  SteadyTTA: steady-tta_three-branch-r18_mf1-night
   batch statistics:
     config: night-tta_three-branch-r18_mf1-night
     options: {custom_hooks.0.type: BatchStatisticsHook}

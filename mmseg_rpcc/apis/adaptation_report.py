@@ -17,7 +17,7 @@ from ..datasets.frame_reader import FrameReader
 from ..engine.unwrap import bare_model
 from ..models.logits import whole_logits
 from ..prediction.tiling import class_map
-from ..visualization.report import ClassChange, save_report
+from ..visualization.report import SURE, ClassChange, save_report
 
 _MEASURED_IMAGES = 24
 _PICTURED_IMAGES = 3
@@ -26,7 +26,9 @@ _LABELLED_BATCHES = 8
 
 
 @torch.no_grad()
-def write_report(path: Path, runner: Runner, before: Any, images: Any) -> dict[str, ClassChange]:
+def write_report(
+    path: Path, method: str, runner: Runner, before: Any, images: Any
+) -> dict[str, ClassChange]:
     """Compare the runner's model with the one ``before``, on images spread over the target."""
     model, meta = bare_model(runner).eval(), runner.train_dataloader.dataset.metainfo
     before.to(next(model.parameters()).device)
@@ -46,11 +48,10 @@ def write_report(path: Path, runner: Runner, before: Any, images: Any) -> dict[s
                 column.append(_thumbnail(picture))
     shares = (100 * counts / len(chosen)).tolist()
     changes = dict(
-        zip(meta['classes'], map(ClassChange, *shares, _kept_shares(runner, len(meta['classes']))))
+        zip(meta['classes'], map(ClassChange, *shares, _sure_shares(runner, len(meta['classes']))))
     )
-    title = (
-        f'{runner.max_iters} iterations of RPCC, measured on {len(chosen)} of {len(images)} images'
-    )
+    measured = f'measured on {len(chosen)} of {len(images)} images'
+    title = f'{runner.max_iters} iterations of {method}, {measured}'
     save_report(
         path, title, pictures[0], dict(Before=pictures[1], After=pictures[2]), changes, meta
     )
@@ -69,8 +70,8 @@ def _spread(count: int, wanted: int) -> list[int]:
     return [(2 * part + 1) * count // (2 * parts) for part in range(parts)]
 
 
-def _kept_shares(runner: Runner, classes: int) -> list[float | None]:
-    """Return the percentage of each class's pseudo-labels under the run's last threshold."""
+def _sure_shares(runner: Runner, classes: int) -> list[float | None]:
+    """Return the percentage of each class's pseudo-labels that the teacher is sure of."""
     # The other ranks have left, and SyncBN would wait for them.
     model = bare_model(runner)
     model.teacher = revert_sync_batchnorm(model.teacher)
@@ -78,9 +79,9 @@ def _kept_shares(runner: Runner, classes: int) -> list[float | None]:
     counts = torch.zeros(2, classes)
     for batch in itertools.islice(runner.train_loop.target.batches(runner.seed), _LABELLED_BATCHES):
         images, valid, _ = preprocess_target(model.data_preprocessor, batch)
-        logits = whole_logits(model.teacher, images)
-        label, kept = logits.argmax(dim=1), model.pseudo_labeler.keeps(logits)
+        confidence, label = whole_logits(model.teacher, images).softmax(dim=1).max(dim=1)
+        sure = valid & (confidence >= SURE)
         counts += torch.stack(
-            [label[each].bincount(minlength=classes) for each in (valid & kept, valid)]
+            [label[each].bincount(minlength=classes) for each in (sure, valid)]
         ).cpu()
-    return [100 * kept / seen if seen else None for kept, seen in counts.T.tolist()]
+    return [100 * sure / seen if seen else None for sure, seen in counts.T.tolist()]

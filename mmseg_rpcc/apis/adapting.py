@@ -21,13 +21,13 @@ from ..engine.config_checks import override, require_class_count
 from ..engine.hooks import ProgressHook
 from ..engine.saving import file_digest
 from ..engine.unwrap import scored_network
-from ..errors import UsageError
+from ..errors import UsageError, require_choice
 from ..models import ThreeBranchSegmentor
 from ..visualization.report import ClassChange
 from .adaptation_report import write_report
 from .exporting import export
 from .loading import as_config, load_model, test_pipeline
-from .recipe import SOURCE_KEYS, adaptation_settings
+from .recipe import METHODS, SOURCE_KEYS, adaptation_settings
 from .running import train
 
 _WITHOUT_SOURCE = 'To adapt without source data, use `mmseg-rpcc predict ... --adapt`'
@@ -52,8 +52,9 @@ def adapt(
     iterations: int | None = None,
     report: Callable[[int, int], None] = lambda done, total: None,
     options: Mapping[str, Any] | None = None,
+    method: str = 'steady',
 ) -> Adaptation:
-    """Self-train with RPCC on the config's source data and the images below ``target``.
+    """Self-train on the config's source data and the images below ``target``.
 
     Called again with the same arguments, it goes on from its last checkpoint.
 
@@ -61,7 +62,9 @@ def adapt(
         iterations: By default, ten passes over the target, and from 250 to 10,000.
         report: Called after each iteration.
         options: Dotted overrides: of the config's model and data, or of the run's settings.
+        method: ``steady``, ``rpcc`` or ``dacs``.
     """
+    require_choice('the method', method, METHODS)
     cfg, options = copy.deepcopy(as_config(config)), dict(options or {})
     root, start = Path(work_dir).resolve(), os.fspath(checkpoint)
     override(cfg, {key: options[key] for key in options if key.startswith(SOURCE_KEYS)})
@@ -79,7 +82,7 @@ def adapt(
         raise UsageError(f'{root} lies in the target, so its pictures would be trained on')
     images = ImageFolderDataset(folder)
     start = os.path.abspath(start) if os.path.exists(start) else start
-    settings = adaptation_settings(cfg, segmentor, start, folder, len(images), iterations)
+    settings = adaptation_settings(cfg, method, segmentor, start, folder, len(images), iterations)
     settings.update(work_dir=str(root), launcher='none', resume=True)
     settings.update(test_pipeline=pipeline)
     # With this name, the runner saves the config there.
@@ -106,7 +109,7 @@ def adapt(
     for path in list(partial.iterdir()):
         path.replace(done.model / path.name)
     partial.rmdir()
-    return done._replace(changes=write_report(done.report, runner, before, images))
+    return done._replace(changes=write_report(done.report, method, runner, before, images))
 
 
 def _source_dataset(cfg: Config) -> Any:

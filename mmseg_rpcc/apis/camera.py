@@ -13,6 +13,7 @@ from mmseg.structures import SegDataSample
 from ..datasets.frame_reader import FrameReader, Picture
 from ..engine.saving import prepare_destination, save_weights
 from ..models import ThreeBranchSegmentor
+from ..models.norms import batch_norm_layers
 from ..tta import Adapter
 from ..tta.adapter import ADAPTER_OPTIONS
 from ..tta.hooks import adaptation_hook
@@ -25,7 +26,7 @@ class CameraStream:
     Args:
         config: A loaded config, a file or a shipped config's name.
         method: By default, that of the config's adaptation hook, with the hook's options. Without
-            a hook, ``NightTTA`` for a three-branch model and ``Tent`` for any other.
+            a hook, ``SteadyTTA``, unless a rate is given or the model has no BatchNorm.
         device: By default, a GPU if there is one.
         options: Those of ``Adapter`` and of the method.
     """
@@ -67,7 +68,9 @@ class CameraStream:
 
 def adapter_for(cfg: Config, model: Any, method: str | None, **options: Any) -> Adapter:
     """Build the adapter of the config's hook, or else the usual one for the model."""
-    usual = 'NightTTA' if isinstance(model, ThreeBranchSegmentor) else 'Tent'
+    usual = 'SteadyTTA'
+    if options.keys() & {'lr', 'optimizer'} or not batch_norm_layers(model):
+        usual = 'NightTTA' if isinstance(model, ThreeBranchSegmentor) else 'Tent'
     hook = adaptation_hook(cfg)
     settings = hook.options if hook else dict(method=usual)
     if method not in (None, settings['method']):

@@ -14,6 +14,7 @@ from ..config_edits import imports_with_plugin, segmentor_config, without_downlo
 from ..errors import UsageError
 from ..shipped_configs import find_config
 
+METHODS = ('steady', 'rpcc', 'dacs')
 _EPOCHS = 10
 _ITERATIONS = (250, 10000)
 _KEPT_KEYS = ('default_scope', 'env_cfg', 'visualizer', 'test_', 'tta_')
@@ -22,9 +23,15 @@ SOURCE_KEYS = (*_KEPT_KEYS, 'model', 'data_preprocessor', 'train_dataloader', 'c
 
 
 def adaptation_settings(
-    cfg: Config, segmentor: Any, checkpoint: str, target: str, images: int, iterations: int | None
+    cfg: Config,
+    method: str,
+    segmentor: Any,
+    checkpoint: str,
+    target: str,
+    images: int,
+    iterations: int | None,
 ) -> dict[str, Any]:
-    """Return RPCC on the config's own model, source data and augmentation.
+    """Return a shipped method on the config's own model, source data and augmentation.
 
     Args:
         segmentor: The built network.
@@ -49,7 +56,7 @@ def adaptation_settings(
         custom_imports=imports_with_plugin(cfg),
         # The teacher averages over two fifths of a short run, and as in the paper in a long one.
         model=dict(
-            _shipped('rpcc')['rpcc'],
+            _shipped(method)[method],
             segmentor=model,
             momentum=min(max(1 - 2.5 / iterations, 0.9), 0.999),
         ),

@@ -1,10 +1,7 @@
-"""Adapt a trained model to a folder of unlabelled images, with RPCC and its source data."""
+"""Adapt a trained model to a folder of unlabelled images, with its source data."""
 
 import argparse
 
-from .. import apis
-from ..apis.running import quiet
-from ..visualization.report import verdict
 from .config_arguments import add_config_arguments, add_launcher_arguments, run_options
 from .progress import progress_bar
 
@@ -21,10 +18,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         '--iters', type=int, help='default: ten passes over the target, from 250 to 10,000'
     )
+    parser.add_argument(
+        '--method', default='steady', help='steady (our recipe, and the default), rpcc or dacs'
+    )
     add_launcher_arguments(parser)
 
 
 def run(args: argparse.Namespace) -> None:
+    from .. import apis
+    from ..apis.running import quiet
+    from ..visualization.report import verdict
+
     with progress_bar('Adapting') as report, quiet():
         done = apis.adapt(
             args.config,
@@ -34,6 +38,7 @@ def run(args: argparse.Namespace) -> None:
             args.iters,
             report,
             run_options(args),
+            args.method,
         )
     if done.changes:
         print(verdict(done.changes))

@@ -69,9 +69,8 @@ class AdaptationHook(Hook):
             return
         adapter = self.adapter
         del self.adapter
-        counts = f'{adapter.frames_used} of {adapter.frames_seen} frames'
         adapter.require_progress()
-        runner.logger.info(f'{type(self).__name__} adapted on {counts}')
+        runner.logger.info(adapter.summary())
         if mode == 'test' and self.save_to is not None:
             path = Path(runner.work_dir, self.save_to)
             save_weights(path, adapter.adapted(), runner.test_evaluator.dataset_meta)
@@ -87,7 +86,14 @@ class AdaptationHook(Hook):
             )
         if sum(isinstance(hook, AdaptationHook) for hook in runner.hooks) > 1:
             raise UsageError('custom_hooks holds several adaptation hooks; only one can run')
-        return Adapter(bare_model(runner), **{'seed': runner.seed, **self.options})
+        # Scores are taken in float32, unless asked otherwise.
+        options = {'seed': runner.seed, 'precision': 'float32', **self.options}
+        return Adapter(bare_model(runner), **options)
+
+
+@HOOKS.register_module()
+class SteadyTTAHook(AdaptationHook):
+    method = 'SteadyTTA'
 
 
 @HOOKS.register_module()

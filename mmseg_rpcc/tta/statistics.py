@@ -16,6 +16,10 @@ _FEWEST_VALUES = 8
 """Per channel. A pooled layer at batch 1 or 2 has too few to estimate anything."""
 
 
+def has_enough_values(features: Tensor) -> bool:
+    return features.numel() >= _FEWEST_VALUES * features.shape[1]
+
+
 class TargetStatistics:
     """Lends a network's BatchNorm layers each batch's statistics, and remembers their mean.
 
@@ -42,7 +46,7 @@ class TargetStatistics:
         """
         handles = [
             layer.register_forward_pre_hook(partial(self._prepare, mean, variance))
-            for layer, mean, variance in self._by_layer(self.source)
+            for layer, mean, variance in self.by_layer(self.source)
         ]
         try:
             yield
@@ -65,7 +69,7 @@ class TargetStatistics:
 
     def _prepare(self, mean: Tensor, variance: Tensor, layer: Any, inputs: tuple[Tensor]) -> None:
         features = inputs[0]
-        enough = features.numel() >= _FEWEST_VALUES * features.shape[1]
+        enough = has_enough_values(features)
         # At momentum 1, a training layer leaves the batch's own statistics in its buffers.
         layer.training, layer.momentum = enough and self.source_weight == 0, 1.0
         if enough and self.source_weight > 0:
@@ -82,8 +86,8 @@ class TargetStatistics:
         return [each for layer in self.layers for each in (layer.running_mean, layer.running_var)]
 
     def _hold(self, statistics: list[Tensor]) -> None:
-        for layer, mean, variance in self._by_layer(statistics):
+        for layer, mean, variance in self.by_layer(statistics):
             layer.running_mean, layer.running_var = mean, variance
 
-    def _by_layer(self, statistics: list[Tensor]) -> Iterator[tuple[Any, Tensor, Tensor]]:
+    def by_layer(self, statistics: list[Tensor]) -> Iterator[tuple[Any, Tensor, Tensor]]:
         return zip(self.layers, statistics[::2], statistics[1::2])

@@ -18,7 +18,7 @@ class Batch(NamedTuple):
     label: Tensor | None
     """BHW class ids, or ``None`` in a method that makes no pseudo-labels."""
     weight: Tensor
-    """BHW, from 0 to 1; 0 on padding."""
+    """BHW, not negative; 0 on padding."""
     valid: Tensor
     """BHW, false on padding."""
 
@@ -39,9 +39,13 @@ class Batch(NamedTuple):
         return Batch(self.images[items], label, self.weight[items], self.valid[items])
 
 
-def require_mixable(view: str, source: Batch, target: Batch) -> None:
-    if target.label is None:
+def require_labels(view: str, batch: Batch) -> None:
+    if batch.label is None:
         raise UsageError(f'{view} needs labels, so model.pseudo_labeler must be set')
+
+
+def require_mixable(view: str, source: Batch, target: Batch) -> None:
+    require_labels(view, target)
     if source.images.shape[2:] != target.images.shape[2:]:
         raise UsageError(
             f'{view} needs source and target crops of one size, but they are '

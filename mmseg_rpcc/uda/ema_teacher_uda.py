@@ -12,7 +12,7 @@ from mmseg.registry import MODELS
 from mmseg.utils import add_prefix
 from torch import Tensor, nn
 
-from ..datasets.pipelines import type_name
+from ..config_edits import registered_class
 from ..datasets.target_stream import preprocess_target, stack_labels
 from ..engine.checkpoint_match import require_match
 from ..errors import UsageError, require_choice, require_share
@@ -23,7 +23,7 @@ from .batch_norm import POLICIES, apply_policy
 from .ema import ramped_momentum, update_teacher
 from .empty_run_guard import EmptyRunGuard
 from .pseudo_labelers import Progress
-from .source_pass import SourcePass
+from .source_pass import SourcePass, viewed_source
 from .target_pass import TargetPass
 
 _NETWORKS = ('student', 'teacher')
@@ -48,6 +48,7 @@ class EMATeacherUDA(BaseModel):
         patience: Stop if this many iterations keep under 1% of the pixels; ``None`` never does.
         data_preprocessor: The runner's default, used only if the segmentor has none.
         source_passes: The student's passes on the source, each ``dict(views=, features=)``.
+        source_views: Change the source images once, for every pass of either kind.
     """
 
     optimizer_steps: Tensor
@@ -63,6 +64,7 @@ class EMATeacherUDA(BaseModel):
         patience: int | None = 20,
         data_preprocessor: dict | None = None,
         source_passes: Sequence[dict] = ({},),
+        source_views: Sequence[dict] = (),
         **stray: Any,
     ) -> None:
         segmentor = copy.deepcopy(segmentor)
@@ -76,7 +78,8 @@ class EMATeacherUDA(BaseModel):
         require_share('model.momentum', momentum)
         if not source_passes:
             raise UsageError('model.source_passes needs at least one pass; the plain one is dict()')
-        if not target_passes and (pseudo_labeler or not any(map(_reads_target, source_passes))):
+        reads_target = source_views or any(map(_reads_target, source_passes))
+        if not target_passes and (pseudo_labeler or not reads_target):
             raise UsageError('with no model.target_passes, nothing would be adapted')
 
         require_class_logits(segmentor, 'self-trained')
@@ -84,12 +87,13 @@ class EMATeacherUDA(BaseModel):
         super().__init__(data_preprocessor=student.data_preprocessor)
         self.student = student
         self.teacher = copy.deepcopy(student).requires_grad_(False)
+        self.source_views = nn.ModuleList(MODELS.build(view) for view in source_views)
         self.source_passes = nn.ModuleList(SourcePass(**config) for config in source_passes)
         self.target_passes = nn.ModuleList(TargetPass(**config) for config in target_passes)
         self.pseudo_labeler = None if pseudo_labeler is None else MODELS.build(pseudo_labeler)
         if pseudo_labeler is None and any(each.needs_labels for each in self.target_passes):
             raise UsageError('a target loss needs labels, so model.pseudo_labeler must be set')
-        self._tell_parts('attach')
+        self._tell_parts('attach', student)
         self.guard = EmptyRunGuard(patience)
         self.momentum = momentum
         self.batch_norm = batch_norm
@@ -128,7 +132,7 @@ class EMATeacherUDA(BaseModel):
     def init_weights(self) -> None:
         self.student.init_weights()
         self.teacher.load_state_dict(self.student.state_dict())
-        self._tell_parts('initialise')
+        self._tell_parts('initialise', self.student)
 
     def train_step(self, data: dict, optim_wrapper: OptimWrapper) -> dict[str, Tensor | float]:
         """Run one iteration on a batch from ``StreamTrainLoop``, and return what to log."""
@@ -137,6 +141,7 @@ class EMATeacherUDA(BaseModel):
         progress = Progress(data['step'], data['total_steps'])
         if progress.step == 0:
             self.optimizer_steps.zero_()
+            self._tell_parts('restart')
         source = self.data_preprocessor(data['source'], True)
         with optim_wrapper.optim_context(self):
             target, selection_log = self._label_target(data['target'], progress)
@@ -174,6 +179,7 @@ class EMATeacherUDA(BaseModel):
         label = stack_labels(source)
         labelled = label != getattr(self.data_preprocessor, 'seg_pad_val', 255)
         source_batch = Batch(source['inputs'], label, labelled.to(target.weight), labelled)
+        source_batch = viewed_source(self.source_views, source_batch, target)
         for index, source_pass in enumerate(self.source_passes):
             with optim_wrapper.optim_context(self):
                 losses = source_pass(self.student, source_batch, target, source['data_samples'])
@@ -183,11 +189,12 @@ class EMATeacherUDA(BaseModel):
                 losses = target_pass(self.student, target, source_batch)
             yield add_prefix(losses, f'target_{index}' if index else 'target')
 
-    def _tell_parts(self, event: str) -> None:
-        """Call ``attach(student)`` or ``initialise(student)`` on the parts that have it."""
-        for part in [*self.source_passes.modules(), *self.target_passes.modules()]:
-            if hasattr(part, event):
-                getattr(part, event)(self.student)
+    def _tell_parts(self, event: str, *args: Any) -> None:
+        """Call ``attach``, ``initialise`` or ``restart`` on the parts that have it."""
+        for group in (self.source_views, self.source_passes, self.target_passes):
+            for part in list(group.modules()):
+                if hasattr(part, event):
+                    getattr(part, event)(*args)
 
     def _update_teacher(self) -> None:
         self.optimizer_steps += 1
@@ -213,10 +220,8 @@ class EMATeacherUDA(BaseModel):
 
 
 def _reads_target(source_pass: dict) -> bool:
-    features = source_pass.get('features', ())
-    return bool(source_pass.get('views')) or any(
-        type_name(each) != 'FeatureDistance' for each in features
-    )
+    parts = [*source_pass.get('views', ()), *source_pass.get('features', ())]
+    return any(getattr(registered_class(each, MODELS), 'reads_target', True) for each in parts)
 
 
 def _below(state_dict: dict, prefix: str) -> dict[str, Tensor]:

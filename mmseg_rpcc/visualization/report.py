@@ -12,17 +12,18 @@ from matplotlib.figure import Figure
 from .comparison import draw_comparison
 from .figures import DPI, add_legend, plain_text
 
+SURE = 0.9
 _MOST_CLASSES = 20
 _NOTICEABLE_SHARE = 0.1
 _VANISHING_RATIO = 0.25
 
 
 class ClassChange(NamedTuple):
-    """In percent: a class's share of the target's pixels, and how much of it training keeps."""
+    """In percent: a class's share of the target's pixels, and of its pseudo-labels sure."""
 
     before: float
     after: float
-    kept: float | None
+    sure: float | None
 
     @property
     def is_vanishing(self) -> bool:
@@ -49,7 +50,7 @@ def save_report(
     changes: Mapping[str, ClassChange],
     dataset_meta: dict,
 ) -> None:
-    """Save frames before and after, each class's share and kept share, and the verdict."""
+    """Save frames before and after, each class's share and sure share, and the verdict."""
     ranked = sorted(
         changes, key=lambda name: (not changes[name].is_vanishing, -max(changes[name][:2]))
     )
@@ -63,7 +64,7 @@ def save_report(
     draw_comparison(frames, {'Target': images}, class_maps, dataset_meta)
     add_legend(frames, dataset_meta, [list(changes).index(name) for name in names])
 
-    shares, kept = bars.subplots(1, 2, sharey=True)
+    shares, sure = bars.subplots(1, 2, sharey=True)
     rows = np.arange(len(names))
     for offset, field, colour in ((-0.2, 'before', 'silver'), (0.2, 'after', 'tab:blue')):
         values = [getattr(changes[name], field) for name in names]
@@ -75,13 +76,13 @@ def save_report(
     shares.legend(loc='lower left')
     for label, name in zip(shares.get_yticklabels(), names):
         label.set_color('red' if changes[name].is_vanishing else 'black')
-    drawn = kept.barh(rows, [changes[name].kept or 0 for name in names], 0.7)
-    kept.bar_label(
+    drawn = sure.barh(rows, [changes[name].sure or 0 for name in names], 0.7)
+    sure.bar_label(
         drawn,
-        ['-' if changes[name].kept is None else f'{changes[name].kept:.0f}' for name in names],
+        ['-' if changes[name].sure is None else f'{changes[name].sure:.0f}' for name in names],
         padding=2,
     )
-    kept.set(xlim=(0, 108), title='Pseudo-labels kept for training, %')
+    sure.set(xlim=(0, 108), title=f'Pseudo-labels with a probability over {SURE}, %')
     caveat = 'The target has no labels, so this shows what changed, and not what is right.'
     figure.suptitle('\n'.join([title, *textwrap.wrap(verdict(changes), 110), caveat]), fontsize=11)
     figure.savefig(path, dpi=DPI)

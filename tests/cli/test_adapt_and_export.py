@@ -81,7 +81,7 @@ def test_a_stopped_adapt_goes_on_to_the_same_model(adapted, stock, scenes, tmp_p
     assert_same(weights(done.model / 'model.pth'), weights(adapted / 'adapted' / 'model.pth'))
     for field in ('before', 'after'):
         assert sum(getattr(each, field) for each in done.changes.values()) == pytest.approx(100)
-    assert any(0 < (each.kept or 0) <= 100 for each in done.changes.values())
+    assert any(each.sure is not None and 0 <= each.sure <= 100 for each in done.changes.values())
 
 
 def test_options_reach_the_run_and_other_images_are_another_run(stock, scenes, tmp_path):

@@ -150,3 +150,15 @@ def test_a_trim_takes_up_to_a_tenth_of_each_side():
 def test_a_bad_pair_is_named(files, steps, message, tmp_path):
     with pytest.raises(UsageError, match=message):
         folder(tmp_path, files, [LOAD, *steps])[0]
+
+
+@pytest.mark.parametrize('kind', [np.uint8, np.float32])
+def test_exposure_scales_the_colours_and_the_thermal_contrast(kind):
+    image = np.random.default_rng(0).integers(80, 160, (9, 7, 4)).astype(kind)
+    options = dict(type='RandomExposure', colour=(0.25, 0.25), thermal=(1.5, 1.5))
+    changed = TRANSFORMS.build(dict(options, prob=1))(dict(img=image))['img']
+    mean = image[..., 3].mean()
+    expected = np.dstack([image[..., :3] / 4, mean + 1.5 * (image[..., 3] - mean)])
+    assert changed.dtype == kind
+    np.testing.assert_allclose(changed, expected, atol=0.501)
+    assert np.allclose(TRANSFORMS.build(dict(options, prob=0))(dict(img=image))['img'], image)

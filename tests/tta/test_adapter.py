@@ -1,7 +1,7 @@
 import gc
+from functools import partial
 
-from mmseg_rpcc import UsageError
-from mmseg_rpcc.tta import Adapter
+from mmseg_rpcc import UsageError, tta
 from mmseg_rpcc.tta.methods import METHODS, Tent
 
 import pytest
@@ -21,6 +21,8 @@ from tests.helpers import (
     tiny_three_branch,
 )
 
+Adapter = partial(tta.Adapter, precision='float32')
+UNTRAINED = ('BatchStatistics', 'SteadyTTA')
 every_method = pytest.mark.parametrize('method', METHODS)
 
 
@@ -60,7 +62,7 @@ def test_only_scales_and_shifts_change_and_only_in_a_copy(method, model):
     elif method in ('XMUDA', 'XMUDAPL', 'MMTTA'):
         assert changed == {key for key in norms if 'interaction' not in key}
     else:
-        assert changed == (set() if method == 'BatchStatistics' else norms)
+        assert changed == (set() if method in UNTRAINED else norms)
     assert_same(snapshot(model), before)
     assert all(each.requires_grad and each.grad is None for each in model.parameters())
     assert torch.equal(torch.get_rng_state(), generator)
@@ -74,7 +76,7 @@ def test_state_carries_over_until_reset(method, model):
         runs.append([predict(adapter, frames(0, count=1))[0] for _ in range(3)])
         adapter.reset()
     assert_equal(*runs)
-    assert torch.equal(runs[0][0], runs[0][2]) == (method == 'BatchStatistics')
+    assert torch.equal(runs[0][0], runs[0][2]) == (method in UNTRAINED)
 
 
 @every_method
@@ -84,7 +86,7 @@ def test_with_reset_a_batch_learns_from_itself_alone(method, model):
     predict(adapter, frames(1))
     assert_equal(predict(adapter, frames(0)), first)
     before_its_update = predict(Adapter(model, method, lr=0.1), frames(0))
-    assert torch.equal(first[0], before_its_update[0]) == (method == 'BatchStatistics')
+    assert torch.equal(first[0], before_its_update[0]) == (method in UNTRAINED)
 
 
 def test_a_batch_costs_one_forward_pass(model):

@@ -30,7 +30,7 @@ pytestmark = [
     pytest.mark.slow,
     pytest.mark.skipif(torch.cuda.is_available(), reason='the ranks here are CPUs'),
 ]
-METHODS = ['continued', 'rpcc', 'fda', 'daen', 'dacs', 'daformer', 'hrda', 'mic']
+METHODS = ['continued', 'rpcc', 'fda', 'daen', 'dacs', 'daformer', 'hrda', 'mic', 'steady']
 # Those whose step depends on no draw and no batch statistic.
 EXACT = dict(
     rpcc={},

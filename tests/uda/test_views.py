@@ -65,12 +65,12 @@ def test_class_mix_pastes_half_of_the_values_rounded_up(count, values_of):
     assert np.mean(second) == pytest.approx(expected, abs=0.2)
 
 
-def test_mixing_takes_any_batch_sizes_but_one_crop_size():
+def test_mixing_takes_any_batch_sizes_and_needs_labels():
     source, target = batch_of(0, count=2), batch_of(1, count=3)
     assert len(ClassMix()(target, source).images) == 3
+    with pytest.raises(UsageError, match='crops of one size'):
+        SourceBesideTarget()(batch_of(1, size=(8, 8)), source)
     for view in (ClassMix(), SourceBesideTarget()):
-        with pytest.raises(UsageError, match='crops of one size'):
-            view(batch_of(1, size=(8, 8)), source)
         with pytest.raises(UsageError, match='pseudo_labeler must be set'):
             view(target._replace(label=None), source)
 

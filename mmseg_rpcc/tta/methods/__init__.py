@@ -4,12 +4,13 @@ from .base import BatchStatistics, Method
 from .cotta import CoTTA
 from .mm_tta import MMTTA
 from .night_tta import NightTTA
+from .steady import SteadyTTA
 from .tent import Tent
 from .xmuda import XMUDA, XMUDAPL
 
 METHODS = {
     method.__name__: method
-    for method in (NightTTA, BatchStatistics, Tent, CoTTA, XMUDA, XMUDAPL, MMTTA)
+    for method in (SteadyTTA, NightTTA, BatchStatistics, Tent, CoTTA, XMUDA, XMUDAPL, MMTTA)
 }
 
 __all__ = [
@@ -21,5 +22,6 @@ __all__ = [
     'CoTTA',
     'Method',
     'NightTTA',
+    'SteadyTTA',
     'Tent',
 ]

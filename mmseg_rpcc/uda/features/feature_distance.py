@@ -29,6 +29,8 @@ class FeatureDistance(nn.Module):
         min_share: A cell counts if one of these classes fills this much of it.
     """
 
+    reads_target = False
+
     def __init__(
         self,
         classes: Sequence[int] = _CITYSCAPES_THINGS,

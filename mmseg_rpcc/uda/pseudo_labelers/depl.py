@@ -13,6 +13,7 @@ from mmseg.registry import MODELS
 from torch import Tensor
 
 from ...errors import UsageError
+from ...models.bands import row_bands
 from ...models.numerics import at_least_float32
 from ..ema import ramped_momentum
 from .base import Progress, PseudoLabeler, PseudoLabels
@@ -62,19 +63,12 @@ class DEPL(PseudoLabeler):
         energy = _energy(logits)
         # Also under a fixed threshold, so that a run can be resumed with a calibrated one.
         self._calibrate(energy, valid, progress.step)
-        threshold = self._threshold()
+        threshold = self.calibrated_threshold.clone() if self.threshold is None else self.threshold
         beta = float(np.interp(progress.step / progress.total, self.ramp, self.beta))
         weight = ((energy <= threshold) & valid).to(energy) * min(max(beta, 0.0), 1.0)
         mean_energy = (energy * valid).sum() / valid.sum()
         label = logits.max(dim=1).indices
         return PseudoLabels(label, weight, dict(energy=mean_energy, threshold=threshold, beta=beta))
-
-    def keeps(self, logits: Tensor) -> Tensor:
-        """Return the BHW mask under the threshold as it stands."""
-        return _energy(logits) <= self._threshold()
-
-    def _threshold(self) -> Tensor | float:
-        return self.calibrated_threshold.clone() if self.threshold is None else self.threshold
 
     def advice(self, logits: Tensor, valid: Tensor) -> str:
         median = math.ceil(100 * _energy(logits)[valid].median().item()) / 100
@@ -93,4 +87,7 @@ class DEPL(PseudoLabeler):
 
 
 def _energy(logits: Tensor) -> Tensor:
-    return -at_least_float32(logits).logsumexp(dim=1)
+    energy = at_least_float32(torch.empty_like(logits[:, 0]))
+    for rows in row_bands(logits):
+        energy[:, rows] = -at_least_float32(logits[:, :, rows]).logsumexp(dim=1)
+    return energy

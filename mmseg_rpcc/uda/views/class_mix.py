@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import torch
 from mmseg.registry import MODELS
 from torch import Tensor, nn
 
 from ...errors import require_choice
-from ..batch import Batch, require_mixable
+from ..batch import Batch, require_labels
 
 _LABEL_VALUES = 256
 
@@ -27,16 +29,19 @@ class ClassMix(nn.Module):
         self.values_of = values_of
 
     def forward(self, target: Batch, source: Batch) -> Batch:
-        require_mixable('ClassMix', source, target)
-        source = source.cycled(len(target.images))
-        assert source.label is not None and target.label is not None
-        pasted = self._mask(source.label)
-        return Batch(
-            torch.where(pasted[:, None], source.images, target.images),
-            torch.where(pasted, source.label, target.label),
-            torch.where(pasted, source.weight, target.weight),
-            torch.where(pasted, source.valid, target.valid),
-        )
+        require_labels('ClassMix', target)
+        # Crops of different sizes mix where they overlap.
+        rows, columns = map(slice, map(min, source.valid.shape[1:], target.valid.shape[1:]))
+        source = source.cycled(len(target.images)).window(rows, columns)
+        assert source.label is not None
+        pasted, fields = self._mask(source.label), []
+        own: Any
+        theirs: Any
+        for own, theirs in zip(target, source):
+            mask, mixed = pasted if own.dim() == 3 else pasted[:, None], own.clone()
+            mixed[..., rows, columns] = torch.where(mask, theirs, own[..., rows, columns])
+            fields.append(mixed)
+        return Batch(*fields)
 
     def _mask(self, label: Tensor) -> Tensor:
         values = label.flatten(1)
@@ -48,4 +53,4 @@ class ClassMix(nn.Module):
         draws = torch.rand(present.shape, device=label.device) + ~present
         ranks = draws.argsort(dim=1).argsort(dim=1)
         chosen = 2 * ranks < present.sum(dim=1, keepdim=True)
-        return chosen.gather(1, values).view_as(label)
+        return chosen.gather(1, values).view(label.shape)

@@ -1,0 +1,3 @@
+_base_ = '../source_only/source-only_three-branch-feanet-r152_mf2-day.py'
+
+custom_hooks = [dict(type='SteadyTTAHook')]

@@ -1,0 +1,3 @@
+_base_ = '../source_only/source-only_three-branch-r18_mf1-day.py'
+
+custom_hooks = [dict(type='SteadyTTAHook')]
