@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import inspect
 import os
 from pathlib import Path
 from typing import Any
@@ -17,7 +18,8 @@ from ..models.norms import batch_norm_layers
 from ..tta import Adapter
 from ..tta.adapter import ADAPTER_OPTIONS
 from ..tta.hooks import adaptation_hook
-from .loading import as_config, load_model, test_pipeline
+from ..tta.methods import SteadyTTA
+from .loading import allows, as_config, load_model, test_pipeline
 
 
 class CameraStream:
@@ -26,7 +28,8 @@ class CameraStream:
     Args:
         config: A loaded config, a file or a shipped config's name.
         method: By default, that of the config's adaptation hook, with the hook's options. Without
-            a hook, ``SteadyTTA``, unless a rate is given or the model has no BatchNorm.
+            a hook, ``SteadyTTA``, unless the model has no BatchNorm, or an option such as
+            ``lr`` asks for training. Then it is ``NightTTA`` with three branches, or ``Tent``.
         device: By default, a GPU if there is one.
         options: Those of ``Adapter`` and of the method.
     """
@@ -69,11 +72,17 @@ class CameraStream:
 def adapter_for(cfg: Config, model: Any, method: str | None, **options: Any) -> Adapter:
     """Build the adapter of the config's hook, or else the usual one for the model."""
     usual = 'SteadyTTA'
-    if options.keys() & {'lr', 'optimizer'} or not batch_norm_layers(model):
+    takes = {*inspect.signature(SteadyTTA).parameters, *ADAPTER_OPTIONS} - {'lr', 'optimizer'}
+    if options.keys() - takes or not _predicts_with_batch_norm(model):
         usual = 'NightTTA' if isinstance(model, ThreeBranchSegmentor) else 'Tent'
     hook = adaptation_hook(cfg)
     settings = hook.options if hook else dict(method=usual)
     if method not in (None, settings['method']):
         shared = {key: settings[key] for key in ADAPTER_OPTIONS if key in settings}
         settings = dict(shared, method=method)
-    return Adapter(model, **{**settings, **options})
+    return Adapter(model, **{'fast_layers': allows(cfg, 'fast_layers'), **settings, **options})
+
+
+def _predicts_with_batch_norm(model: Any) -> bool:
+    names = {module: name for name, module in model.named_modules()}
+    return any('auxiliary_head' not in names[layer] for layer in batch_norm_layers(model))

@@ -44,9 +44,14 @@ def load_model(cfg: Config, checkpoint: str, device: str | None = None) -> Any:
     require_checkpoint_match(model, contents)
     _load_checkpoint_to_model(model, contents)
     model.dataset_meta = _classes(contents.get('meta') or {}, cfg, scored_network(model))
-    if (cfg.get('train_cfg') or {}).get('channels_last', True):
+    if allows(cfg, 'channels_last'):
         use_channels_last(model)
     return model.to(device).eval()
+
+
+def allows(cfg: Config, speed_up: str) -> bool:
+    """What a config turns off for training is off for prediction too."""
+    return (cfg.get('train_cfg') or {}).get(speed_up, True)
 
 
 def test_pipeline(cfg: Config) -> list[dict]:

@@ -22,7 +22,7 @@ from ..prediction.tiling import class_map
 from ..prediction.video import Video, video_writer
 from ..visualization.overlay import Overlay
 from .camera import adapter_for
-from .loading import as_config, load_model, test_pipeline
+from .loading import allows, as_config, load_model, test_pipeline
 
 
 class Predictions(NamedTuple):
@@ -62,7 +62,11 @@ def predict(
     model = load_model(cfg, os.fspath(checkpoint), device)
     options: dict[str, Any] = dict(precision=precision) if precision else {}
     adapter = adapter_for(cfg, model, method, **options) if adapt or method else None
-    step = adapter.step if adapter else fast_step(model, precision or 'auto')
+    step = (
+        adapter.step
+        if adapter
+        else fast_step(model, precision or 'auto', allows(cfg, 'fast_layers'))
+    )
     meta = model.dataset_meta
     del model  # With it goes any network that is not scored.
     claim(folder, meta)

@@ -8,9 +8,11 @@ import os
 from typing import Any
 
 from mmengine.config import Config
+from mmseg.models.decode_heads.decode_head import BaseDecodeHead
 from torch import nn
 
 from ..config_edits import imports_with_plugin, segmentor_config, without_downloads
+from ..engine.fast_layers.source_loss import is_plain_cross_entropy
 from ..errors import UsageError
 from ..shipped_configs import find_config
 
@@ -66,6 +68,10 @@ def adaptation_settings(
         train_cfg=dict(type='StreamTrainLoop', max_iters=iterations),
         val_cfg=None,
     )
+    heads = [each for each in segmentor.modules() if isinstance(each, BaseDecodeHead)]
+    if not all(map(is_plain_cross_entropy, heads)):
+        # A balanced cross-entropy cannot stand in for other losses.
+        settings['model'].pop('source_passes', None)
     if any(isinstance(layer, nn.LayerNorm) for layer in segmentor.backbone.modules()):
         # SGD barely moves a transformer. This is DAFormer's optimiser, slowed for a trained model.
         settings['optim_wrapper'].update(optimizer=dict(type='AdamW', lr=1e-5, weight_decay=0.01))

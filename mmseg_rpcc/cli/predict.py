@@ -32,7 +32,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     from .. import apis
     from ..apis.running import quiet
+    from ..engine.memory import keep_freed_memory
 
+    keep_freed_memory()
     cfg = apis.load_config(args.config, args.cfg_options)
     lines: list[str] = []
     with progress_bar('Predicting') as report, quiet():

@@ -23,8 +23,11 @@ def request_huge_pages() -> None:
 
 
 def keep_freed_memory() -> None:
-    """Stop glibc from giving each step's memory back to the system, only to fault it in again."""
-    if platform.libc_ver()[0] == 'glibc':
+    """Stop glibc from giving each step's memory back to the system, only to fault it in again.
+
+    This lasts for the process, so it is for runs and commands, and not for a part of a program.
+    """
+    if platform.libc_ver()[0] == 'glibc' and not torch.cuda.is_available():
         libc = ctypes.CDLL(None)
         libc.mallopt(_M_TRIM_THRESHOLD, -1)
         libc.mallopt(_M_MMAP_THRESHOLD, 2**25)

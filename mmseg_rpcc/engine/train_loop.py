@@ -19,6 +19,7 @@ from .fast_layers import use_fast_layers
 from .hooks.match_checkpoint import ensure_match_hook
 from .hooks.safe_checkpoint import make_checkpoints_safe
 from .layout import use_channels_last
+from .memory import keep_freed_memory
 from .precision import with_precision
 from .resume import choose_resume_point, fit_schedules_to_new_length
 from .step_guard import StepGuard
@@ -63,6 +64,7 @@ class StreamTrainLoop(IterBasedTrainLoop):
             use_channels_last(self.model)
         if fast_layers:
             use_fast_layers(self.model)
+            keep_freed_memory()
         # Built on the student, so that rules by parameter name work as on the plain segmentor.
         trained = self.trained = getattr(self.model, 'student', self.model)
         require_class_count(trained, self.source.dataset)

@@ -62,4 +62,4 @@ def _at_own_size(step: Step, image: Tensor) -> SegDataSample:
 
 def _classes(prediction: SegDataSample) -> np.ndarray:
     kind = np.min_scalar_type(len(prediction.seg_logits.data) - 1)
-    return prediction.pred_sem_seg.data[0].cpu().numpy().astype(kind)
+    return prediction.pred_sem_seg.data[0].long().cpu().numpy().astype(kind)

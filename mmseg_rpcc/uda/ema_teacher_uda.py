@@ -177,7 +177,9 @@ class EMATeacherUDA(BaseModel):
     def _passes(self, source: dict, target: Batch, optim_wrapper: OptimWrapper) -> Iterator[dict]:
         """Yield each pass's losses, outside autocast and before the next forward pass starts."""
         label = stack_labels(source)
-        labelled = label != getattr(self.data_preprocessor, 'seg_pad_val', 255)
+        heads = self.student.decode_head
+        head: Any = heads[-1] if isinstance(heads, nn.ModuleList) else heads
+        labelled = (label != head.ignore_index) & (label < max(head.num_classes, 2))
         source_batch = Batch(source['inputs'], label, labelled.to(target.weight), labelled)
         source_batch = viewed_source(self.source_views, source_batch, target)
         for index, source_pass in enumerate(self.source_passes):

@@ -81,11 +81,24 @@ def test_it_saves_but_never_over_its_checkpoint(day_checkpoint, files, tmp_path)
 
 
 @pytest.mark.parametrize('config', [SOURCE, RPCC])
-def test_a_colour_model_gets_tent(config, source_checkpoint, day_checkpoint, files):
+def test_a_colour_model_adapts_too(config, source_checkpoint, day_checkpoint, files):
     stream = apis.CameraStream(config, source_checkpoint)
     assert stream(files[0]).pred_sem_seg.shape == (96, 128)
-    assert (type(stream.adapter.method).__name__, stream.adapter.frames_used) == ('Tent', 1)
+    assert (type(stream.adapter.method).__name__, stream.adapter.frames_used) == ('SteadyTTA', 1)
     with pytest.raises(UsageError, match='takes no thermal'):
         stream(files[0], files[0])
     with pytest.raises(UsageError, match='the checkpoint'):
         apis.CameraStream(config, day_checkpoint)
+
+
+@pytest.mark.parametrize(
+    ('options', 'method'),
+    [
+        ({}, 'SteadyTTA'),
+        (dict(second_view=None, precision='float32'), 'SteadyTTA'),
+        (dict(lr=1e-4), 'NightTTA'),
+        (dict(kl_weight=0.5), 'NightTTA'),
+    ],
+)
+def test_the_default_method_is_one_that_takes_the_options(options, method, day_checkpoint):
+    assert type(apis.CameraStream(DAY, day_checkpoint, **options).adapter.method).__name__ == method

@@ -49,7 +49,7 @@ def adapted(stock, scenes, tmp_path_factory):
 
 def test_adapt_writes_a_model_folder_its_config_pictures_and_a_report(adapted, stock):
     after = weights(adapted / 'adapted' / 'model.pth')
-    assert_same(after, weights(adapted / 'iter_2.pth', 'student.'))
+    assert_same(after, weights(adapted / 'iter_2.pth', 'teacher.'))
     assert not torch.equal(
         after['decode_head.conv_seg.bias'], weights(stock[1])['decode_head.conv_seg.bias']
     )
@@ -154,7 +154,7 @@ def test_adapt_refuses_what_it_cannot_do_before_it_writes(
 )
 def test_the_settings_follow_the_model_and_the_run(backbone, images, expected):
     cfg = apis.load_config(SOURCE, {'model.backbone': backbone})
-    run = adaptation_settings(cfg, MODELS.build(cfg.model), 'a.pth', 'fog', images, None)
+    run = adaptation_settings(cfg, 'steady', MODELS.build(cfg.model), 'a.pth', 'fog', images, None)
     chosen = (
         run['train_cfg']['max_iters'],
         run['model']['momentum'],

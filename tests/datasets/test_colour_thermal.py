@@ -6,6 +6,7 @@ from mmseg_rpcc.datasets import ImageFolderDataset, RandomTrim
 import cv2
 import numpy as np
 import pytest
+from mmseg.registry import TRANSFORMS
 from PIL import Image, ImageOps
 
 LOAD, LABELS = dict(type='LoadColourThermal'), dict(type='LoadAnnotations')

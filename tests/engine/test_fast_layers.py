@@ -4,6 +4,7 @@ from mmseg_rpcc.engine.fast_layers import keep_input_gradients_only, use_fast_la
 from mmseg_rpcc.engine.fast_layers.folding import fold_batch_norm
 from mmseg_rpcc.models import bands
 from mmseg_rpcc.models.norms import batch_norm_layers, scales_and_shifts
+from mmseg_rpcc.prediction.predictor import fast_step
 from mmseg_rpcc.uda.batch import Batch
 from mmseg_rpcc.uda.head_logits import HeadLogits
 from mmseg_rpcc.uda.target_pass import TargetPass
@@ -19,7 +20,9 @@ from tests import equations
 from tests.helpers import (
     CLASSES,
     RPCC_LOSSES,
+    as_batch,
     build_lively,
+    frames,
     tiny_segmentor,
     tiny_three_branch,
 )
@@ -81,13 +84,14 @@ def test_layers_match_torchs_own(seed, device):
         nn.MaxPool2d(7, 1, 3),
         nn.MaxPool2d(3, 2, 1, ceil_mode=True),
         nn.MaxPool2d((3, 5), 1, (1, 2)),
-        nn.Conv2d(5, 5, 3, 1, (down, across), (down, across), 5, False).double().to(device),
+        nn.Conv2d(5, 5, 3, 1, (down, across), (down, across), 5, seed > 3).double().to(device),
     ):
         stock, fast = with_twin(layer)
         assert 'forward' in vars(fast)
         assert_same_with_gradients(fast(features), stock(features), features)
         with torch.no_grad():
             torch.testing.assert_close(fast(features), stock(features))
+            assert fast(features).is_contiguous(memory_format=layout)
 
 
 @pytest.mark.parametrize('side', [181, 182])
@@ -178,3 +182,19 @@ def test_folding_removes_every_batch_norm_and_changes_no_logit(name):
     images = torch.randn(1, 3, 64, 64, dtype=torch.float64)
     torch.testing.assert_close(folded(images), stock(images))
     assert not batch_norm_layers(folded)
+
+
+@DEVICES
+@pytest.mark.parametrize('name', [*NETWORKS, 'three_branch'])
+def test_all_of_predicts_speed_ups_together_keep_the_logits(name, device):
+    model = build_lively(NETWORKS.get(name) or tiny_three_branch()).to(device)
+    images = frames(0, 1, (64, 96), channels=3 if name in NETWORKS else 4)
+    with torch.no_grad():
+        stock = model.test_step(as_batch(images))[0].seg_logits.data
+    # A GPU's convolutions are in TensorFloat-32.
+    for precision, tolerance in dict(
+        float32=1e-5 if device == 'cpu' else 1e-2, bfloat16=0.1
+    ).items():
+        ours = fast_step(copy.deepcopy(model), precision)(as_batch(images))[0].seg_logits.data
+        assert ours.dtype == torch.float32
+        assert (ours - stock).norm() < tolerance * stock.norm()

@@ -52,7 +52,7 @@ def test_mmsegs_tool_gives_our_score(night, day_checkpoint, tmp_path):
     night().dump(tmp_path / 'mine.py')
     options = ['--cfg-options', 'log_level=INFO']
     log = run_python(MMSEG_FILES / 'tools/test.py', tmp_path / 'mine.py', day_checkpoint, *options)
-    assert 'NightTTAHook adapted on 5 of 5 frames' in log
+    assert 'NightTTA adapted on 5 of 5 frames' in log
     (theirs,) = re.findall(r' mIoU: ([\d.]+)', log)
     assert float(theirs) == pytest.approx(apis.test(night(), day_checkpoint)['mIoU'], abs=0.01)
 

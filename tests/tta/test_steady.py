@@ -11,7 +11,6 @@ import torch
 from tests import night_equations
 from tests.helpers import (
     as_batch,
-    assert_same,
     build_lively,
     frames,
     snapshot,
@@ -56,7 +55,9 @@ def test_by_day_it_is_the_source_model_and_after_a_night_it_is_again(model, coun
         )
         assert (adapter.method.amount == 0) == is_source
         assert ('left as it is' in adapter.summary()) == (adapter.frames_seen == 16)
-    assert_same(snapshot(adapter.adapted()), snapshot(model))
+        saved = snapshot(adapter.adapted())
+        same = all(torch.equal(saved[key], each) for key, each in snapshot(model).items())
+        assert same == (adapter.frames_seen == 16)
 
 
 def test_dark_colour_is_lifted_and_its_branch_distrusted(model):

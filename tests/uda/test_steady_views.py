@@ -1,5 +1,6 @@
 from mmseg_rpcc import UsageError
 from mmseg_rpcc.apis import load_config
+from mmseg_rpcc.apis.recipe import adaptation_settings
 from mmseg_rpcc.uda import Batch
 from mmseg_rpcc.uda.views import BalanceClasses, MeasuredRestyle
 
@@ -9,6 +10,7 @@ import torch
 
 from tests.helpers import (
     CLASSES,
+    SOURCE,
     assert_same,
     build_lively,
     build_uda,
@@ -139,3 +141,37 @@ def test_target_crops_may_have_another_size(size):
     pasted = (mixed != target).any(dim=1, keepdim=True).expand_as(mixed)
     assert 0.3 < pasted[..., :24, :32].float().mean() < 0.7
     assert torch.equal(mixed[pasted], source[..., : size[0], :][pasted[..., :32, :32]])
+
+
+@pytest.mark.parametrize('void', [0, CLASSES, 250, 255])
+def test_the_sources_void_teaches_nothing_whatever_its_value(void):
+    segmentor, batch = tiny_segmentor(), make_batch()
+    segmentor.decode_head.ignore_index = segmentor.data_preprocessor.seg_pad_val = void
+    for sample in batch['source']['data_samples']:
+        sample.gt_sem_seg.data[:] = void
+    model = steady(segmentor=segmentor)
+    log = model.train_step(batch, sgd(model))
+    assert log['decode.loss_ce'] == 0
+    assert log['loss'].isfinite()
+
+
+@pytest.mark.parametrize('channels', [1, 4])
+@pytest.mark.parametrize('normalised', [False, True])
+def test_images_may_have_other_channels_than_three(channels, normalised):
+    segmentor = tiny_segmentor()
+    segmentor.backbone.in_channels = channels
+    statistics = [99.0] * channels if normalised else None
+    segmentor.data_preprocessor.update(mean=statistics, std=statistics)
+    model = steady(segmentor=segmentor)
+    for step in range(3):
+        batch = make_batch(step)
+        for domain in (batch['source'], batch['target']):
+            domain['inputs'] = [each[[0, 1, 2, 0][:channels]] for each in domain['inputs']]
+        assert model.train_step(batch, sgd(model, lr=1e-6))['loss'].isfinite()
+
+
+@pytest.mark.parametrize(('loss', 'balanced'), [('CrossEntropyLoss', True), ('DiceLoss', False)])
+def test_adapt_keeps_a_source_loss_that_is_not_plain_cross_entropy(loss, balanced):
+    cfg = load_config(SOURCE, {'model.decode_head.loss_decode': dict(_delete_=True, type=loss)})
+    settings = adaptation_settings(cfg, 'steady', build_lively(cfg.model), 'a.pth', 'b', 9, None)
+    assert ('source_passes' in settings['model']) == balanced

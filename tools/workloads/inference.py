@@ -6,6 +6,7 @@ from pathlib import Path
 
 from mmseg_rpcc import apis
 from mmseg_rpcc.engine.layout import use_channels_last
+from mmseg_rpcc.engine.memory import keep_freed_memory
 from mmseg_rpcc.tta import Adapter
 
 import cv2
@@ -28,7 +29,9 @@ def night_tta(config: str, root: Path, version: Version, clock: Clock) -> None:
     model = MODELS.build(apis.load_config(config).model).to(DEVICE)
     method = 'NightTTA' if version.fast else PlainNightTTA
     if version.fast:
+        # As the test loop does.
         use_channels_last(model)
+        keep_freed_memory()
     adapter = Adapter(model, method, precision=version.precision, fast_layers=version.fast)
     frames = list(torch.randint(256, (8 if GPU else 2, 4, 480, 640), dtype=torch.uint8))
     clock.start()
@@ -52,6 +55,7 @@ def predict(root: Path, version: Version, clock: Clock) -> None:
         for index in range(clock.steps):
             cv2.imwrite(str(frames / f'{index}.png'), frame)
     if version.fast:
+        keep_freed_memory()  # As the command does.
         apis.predict(
             cfg,
             weights,

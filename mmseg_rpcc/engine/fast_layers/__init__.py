@@ -8,7 +8,6 @@ from typing import Any, Callable
 from mmseg.models.backbones import mit
 from torch import nn
 
-from ..memory import keep_freed_memory
 from . import frozen, source_loss, transformer
 from .depthwise import dilated_depthwise, is_dilated_depthwise
 from .pooling import max_pool
@@ -23,8 +22,6 @@ _FORWARDS: dict[type, Callable] = {
 
 def use_fast_layers(model: Any) -> None:
     """Change how the model's layers run, in place. Its state dict stays as it is."""
-    if all(each.is_cpu for each in model.parameters()):
-        keep_freed_memory()
     for module in model.modules():
         forward = dilated_depthwise if is_dilated_depthwise(module) else _FORWARDS.get(type(module))
         if forward is not None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
+import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
@@ -14,7 +15,6 @@ def is_dilated_depthwise(layer: nn.Module) -> bool:
         and 1 < layer.groups == layer.in_channels == layer.out_channels
         and (layer.kernel_size, layer.stride, layer.padding_mode) == ((3, 3), (1, 1), 'zeros')
         and layer.padding == layer.dilation != (1, 1)
-        and layer.bias is None
     )
 
 
@@ -29,6 +29,8 @@ def dilated_depthwise(layer: Any, features: Tensor) -> Tensor:
     pixels = F.pad(features.permute(0, 2, 3, 1), (0, 0, 0, -width % across, 0, -height % down))
     grids = pixels.unflatten(2, (-1, across)).unflatten(1, (-1, down)).permute(0, 2, 4, 1, 3, 5)
     grids = grids.contiguous().flatten(0, 2).permute(0, 3, 1, 2)
-    grids = F.conv2d(grids, layer.weight, padding=1, groups=layer.groups)
+    grids = F.conv2d(grids, layer.weight, layer.bias, padding=1, groups=layer.groups)
     joined = grids.unflatten(0, (count, down, across)).permute(0, 4, 1, 5, 2, 3)
-    return joined.reshape(pixels.shape)[:, :height, :width].contiguous().permute(0, 3, 1, 2)
+    output = joined.reshape(pixels.shape)[:, :height, :width].permute(0, 3, 1, 2)
+    layout = torch.contiguous_format if features.is_contiguous() else torch.channels_last
+    return output.contiguous(memory_format=layout)

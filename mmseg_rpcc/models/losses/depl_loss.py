@@ -26,7 +26,8 @@ class DEPLLoss(SummedLoss):
         return summed_losses([self], logits, label=label, weight=weight)[0]
 
     def sums(self, log_p: Tensor, maps: Mapping[str, Tensor]) -> Tensor:
-        label = maps['label'].long()
+        # The source's void has weight 0, whichever value its dataset gives it.
+        label = maps['label'].long().masked_fill(maps['weight'] == 0, self.ignore_index)
         losses = F.nll_loss(log_p, label, reduction='none', ignore_index=self.ignore_index)
         return (maps['weight'] * losses).sum()
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections import deque
 from typing import Any
 
@@ -10,7 +11,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from ...errors import require_share
+from ...errors import UsageError, require_share
 from ...models.logits import Logits
 from ..network import Network
 from ..running_moments import RunningMoments, first_layer_shift
@@ -60,13 +61,14 @@ class SteadyTTA(Method):
         self.probe = RunningMoments(self.scored, _MEMORY)
         self.views: list[RunningMoments] = []
         self.amount = 0.0
-        self.last_frames: deque[Tensor] = deque(maxlen=_KEPT_FRAMES)
+        self.last_shifted: deque[tuple[Tensor, float]] = deque(maxlen=_KEPT_FRAMES)
 
     @torch.no_grad()
     def __call__(self, images: Tensor) -> tuple[Logits, None]:
-        self.last_frames.extend(images)
         with self.probe.adding(len(images), share=0):
             logits = self.scored(images)
+        if not self.probe.recent:
+            raise UsageError('SteadyTTA would adapt nothing: no BatchNorm layer sees the frames')
         usual = _USUAL_SHIFT + _ONE_FRAMES_SHIFT / self.probe.frames
         excess = self.probe.shift() / usual
         self.amount = float(np.interp(excess, (1, 3), (0, 1))) if self.gate else 1.0
@@ -75,17 +77,19 @@ class SteadyTTA(Method):
             return logits, None
         del logits
         self.shifted_frames += len(images)
+        self.last_shifted.extend((each, self._share()) for each in images)
         lifted, gamma = self._lifted(images)
         logits = self._averaged_views(lifted if self.brighten else images)
         return self._fused(logits, gamma.mean(dim=1, keepdim=True) ** 2), None
 
     @torch.no_grad()
     def adapted(self) -> nn.Module:
-        """Only statistics fit in a checkpoint, so they are taken of frames as they came."""
-        network, last = self.network.twin(), self.last_frames[-1]
-        images = torch.stack([each for each in self.last_frames if each.shape == last.shape])
-        with RunningMoments(network, _MEMORY).adding(len(images), self._share()):
-            network(images)
+        """Only statistics fit in a checkpoint: those of the last shifted frames, as they came."""
+        network = self.network.twin()
+        moments = RunningMoments(network, memory=math.inf)
+        for image, share in self.last_shifted:
+            with moments.adding(1, share):
+                network(image[None])
         return network.segmentor
 
     def finding(self) -> str:
@@ -105,7 +109,7 @@ class SteadyTTA(Method):
         )
         colour = (images[:, :3] * std + mean).clamp(1e-3, 1)
         brightness = colour.mean(dim=(2, 3), keepdim=True).clamp(max=_MID_GREY)
-        gamma = (np.log(_MID_GREY) / brightness.log()) ** self.amount
+        gamma = (math.log(_MID_GREY) / brightness.log()) ** self.amount
         lifted = torch.cat([(colour**gamma - mean) / std, images[:, 3:]], dim=1)
         if first_layer_shift(self.scored, lifted) < first_layer_shift(self.scored, images):
             return lifted, gamma

@@ -45,7 +45,8 @@ class StrongAugmentation(PixelView):
             # The choices are drawn on the host, so that nothing waits for the device.
             if torch.rand(()) < self.jitter_probability:
                 rgb = self.to_rgb(images).clamp(0, 1)
-                for index in torch.randperm(len(JITTERS)).tolist():
+                # Saturation and hue, the last two, need three channels.
+                for index in torch.randperm(len(JITTERS) if rgb.shape[1] == 3 else 2).tolist():
                     amount = images.new_empty(len(images), 1, 1, 1)
                     rgb = JITTERS[index](rgb, amount.uniform_(-self.jitter, self.jitter))
                 images = self.from_rgb(rgb)

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from typing import Sequence
+from typing import Any, Sequence
 
 import torch
 import torch.nn.functional as F
 from mmengine.dist import all_reduce
 from mmseg.registry import MODELS
-from torch import Tensor
+from torch import Tensor, nn
 
 from ...errors import UsageError, require_share
 from ..batch import Batch
@@ -40,8 +40,14 @@ class MeasuredRestyle(PixelView):
             raise UsageError(f"MeasuredRestyle's grid is its rows and columns; got {grid}")
         self.grid = (grid[0], grid[1])
         self.probability = probability
-        # Of each domain, colour and cell: the sums of the mean, the contrast and the weight.
-        self.register_buffer('totals', torch.zeros(2, 3, 3, *grid))
+
+    def attach(self, segmentor: Any) -> None:
+        super().attach(segmentor)
+        stems = (each for each in segmentor.backbone.modules() if isinstance(each, nn.Conv2d))
+        normalises = len(self.mean) > 1
+        channels = len(self.mean) if normalises else next(stems).in_channels
+        # Of each domain: the sums of the mean, the contrast and the weight, by colour and cell.
+        self.register_buffer('totals', torch.zeros(2, 3, channels, *self.grid))
 
     def restart(self) -> None:
         self.totals.zero_()

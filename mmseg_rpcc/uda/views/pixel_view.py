@@ -17,7 +17,7 @@ class PixelView(nn.Module):
     def attach(self, segmentor: Any) -> None:
         """Learn the segmentor's preprocessing. The wrapper calls this once."""
         preprocessor = segmentor.data_preprocessor
-        for name, default in dict(mean=torch.zeros(3, 1, 1), std=torch.ones(3, 1, 1)).items():
+        for name, default in dict(mean=torch.zeros(1, 1, 1), std=torch.ones(1, 1, 1)).items():
             self.register_buffer(name, getattr(preprocessor, name, default) / 255, persistent=False)
         self.is_bgr = not swaps_channels(preprocessor)
 
