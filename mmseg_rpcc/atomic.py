@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import tempfile
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Iterator
@@ -27,3 +28,12 @@ def written_whole(path: Path, durable: bool = False) -> Iterator[Path]:
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
+
+
+@contextmanager
+def shared_whole(path: Path) -> Iterator[Path]:
+    """``written_whole`` for a cache, whose file several processes may write at once."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=path.parent) as own:
+        yield Path(own, path.name)
+        Path(own, path.name).replace(path)

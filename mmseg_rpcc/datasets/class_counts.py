@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import hashlib
 import os
-import tempfile
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from mmengine.logging import print_log
 
+from ..atomic import shared_whole
 from ..errors import UsageError
 from .file_reader import FileReader
 
@@ -34,11 +34,8 @@ def class_counts(dataset: Any, pipeline: list) -> np.ndarray:
             print_log(f'Counting classes, once: {index}/{len(dataset)} labels', 'current')
         counts[index] = reading.counts
     try:
-        cached.parent.mkdir(parents=True, exist_ok=True)
-        # Whole or not at all, since other ranks and runs may be reading it.
-        with tempfile.TemporaryDirectory(dir=cached.parent) as folder:
-            np.savez_compressed(Path(folder, cached.name), counts=counts)
-            Path(folder, cached.name).replace(cached)
+        with shared_whole(cached) as partial:
+            np.savez_compressed(partial, counts=counts)
     except OSError as error:
         print_log(f'The class counts could not be cached: {error}', 'current')
     return counts

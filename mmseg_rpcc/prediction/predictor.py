@@ -22,10 +22,12 @@ def fast_step(model: Any, precision: str, fast_layers: bool = True) -> Step:
     device = next(segmentor.parameters()).device
     half = inference_precision(precision, device) == 'bfloat16'
     if fast_layers:
-        fold_batch_norm(segmentor)
         use_fast_layers(segmentor)
     if half:
         _widen_logits(segmentor)
+    elif fast_layers:
+        # In bfloat16 the folded shifts would be rounded, which changes half as many pixels again.
+        fold_batch_norm(segmentor)
 
     def step(batch: dict) -> list:
         with torch.no_grad(), torch.autocast(device.type, torch.bfloat16 if half else None, half):

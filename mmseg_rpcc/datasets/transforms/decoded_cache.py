@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import hashlib
 import os
-import tempfile
 from pathlib import Path
 from typing import Callable
 
 import numpy as np
+
+from ...atomic import shared_whole
 
 
 def decoded(
@@ -26,9 +27,6 @@ def decoded(
         return np.asarray(np.load(cached, mmap_mode='c'))
     except (FileNotFoundError, ValueError, EOFError):
         pixels = decode()
-    cached.parent.mkdir(parents=True, exist_ok=True)
-    # Whole or not at all, since other workers may be reading it.
-    with tempfile.TemporaryDirectory(dir=folder) as own:
-        np.save(Path(own, cached.name), pixels)
-        Path(own, cached.name).replace(cached)
+    with shared_whole(cached) as partial:
+        np.save(partial, pixels)
     return pixels
