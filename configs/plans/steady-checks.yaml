@@ -8,6 +8,20 @@ methods:
   no shift, Steady:
     config: steady_refinenet-lw-r18_camvid-day-to-fog
     options: {target_dataloader.dataset.after_load: [], test_dataloader.dataset.after_load: []}
+  no shift, no class balance:
+    config: steady_refinenet-lw-r18_camvid-day-to-fog
+    options:
+      target_dataloader.dataset.after_load: []
+      test_dataloader.dataset.after_load: []
+      model.source_passes.0.views: []
+      model.target_passes.0.views.2.power: 0
+  no shift, no self-training:
+    config: steady_refinenet-lw-r18_camvid-day-to-fog
+    options:
+      target_dataloader.dataset.after_load: []
+      test_dataloader.dataset.after_load: []
+      model.target_passes: []
+      model.pseudo_labeler: null
   grey, source only:
     config: continued_refinenet-lw-r18_camvid-day-to-fog
     options: {test_dataloader.dataset.after_load: &grey [{type: RGB2Gray}]}
