@@ -16,6 +16,6 @@ methods:
   no self-training:
     config: steady_refinenet-lw-r18_camvid-day-to-{shift}
     options: {model.target_passes: [], model.pseudo_labeler: null}
-  the student scored:
+  the teacher scored:
     config: steady_refinenet-lw-r18_camvid-day-to-{shift}
-    options: {model.scored: student}
+    options: {model.scored: teacher}

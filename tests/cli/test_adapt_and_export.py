@@ -49,7 +49,7 @@ def adapted(stock, scenes, tmp_path_factory):
 
 def test_adapt_writes_a_model_folder_its_config_pictures_and_a_report(adapted, stock):
     after = weights(adapted / 'adapted' / 'model.pth')
-    assert_same(after, weights(adapted / 'iter_2.pth', 'teacher.'))
+    assert_same(after, weights(adapted / 'iter_2.pth', 'student.'))
     assert not torch.equal(
         after['decode_head.conv_seg.bias'], weights(stock[1])['decode_head.conv_seg.bias']
     )

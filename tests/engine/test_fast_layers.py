@@ -125,7 +125,7 @@ def test_a_wholly_ignored_label_gives_no_loss():
 @pytest.mark.parametrize(
     'options',
     [
-        dict(loss_decode=dict(type='CrossEntropyLoss', class_weight=[1.0, 2.0, 3.0, 4.0])),
+        dict(loss_decode=dict(type='CrossEntropyLoss', reduction='sum')),
         dict(loss_decode=dict(type='CrossEntropyLoss', use_sigmoid=True)),
         dict(loss_decode=[dict(type='CrossEntropyLoss'), dict(type='DiceLoss')]),
         dict(sampler=dict(type='OHEMPixelSampler', min_kept=10)),
@@ -198,3 +198,9 @@ def test_all_of_predicts_speed_ups_together_keep_the_logits(name, device):
         ours = fast_step(copy.deepcopy(model), precision)(as_batch(images))[0].seg_logits.data
         assert ours.dtype == torch.float32
         assert (ours - stock).norm() < tolerance * stock.norm()
+
+
+def test_class_weights_are_left_to_mmseg():
+    config = tiny_segmentor()
+    config.decode_head.loss_decode.class_weight = [1.0, 2.0, 3.0, 4.0]
+    assert 'loss_by_feat' not in vars(with_twin(build_lively(config))[1].decode_head)

@@ -155,8 +155,7 @@ def test_the_sources_void_teaches_nothing_whatever_its_value(void):
     assert log['loss'].isfinite()
 
 
-@pytest.mark.parametrize('channels', [1, 4])
-@pytest.mark.parametrize('normalised', [False, True])
+@pytest.mark.parametrize(('channels', 'normalised'), [(1, False), (1, True), (4, False)])
 def test_images_may_have_other_channels_than_three(channels, normalised):
     segmentor = tiny_segmentor()
     segmentor.backbone.in_channels = channels

@@ -20,5 +20,4 @@ steady = dict(
         )
     ],
     momentum=0.99,
-    scored='teacher',
 )
