@@ -93,6 +93,9 @@ class BranchPicturesHook(Hook):
         # Not so under --tta, or if the adapter has split the batch.
         if len(fused) != len(images) or isinstance(images[0], (list, tuple)):
             return
+        # SteadyTTA fuses shifted frames in its own way, so EEF's weights would mislead.
+        if len(logits) != len(model.branches):
+            return
         weights = model.ensemble.weights([each[:1] for each in logits])[:, 0].cpu()
         weights = weights.expand(-1, *fused.shape[2:])
         classes = [each[0].argmax(0).cpu() for each in (*logits, fused)]

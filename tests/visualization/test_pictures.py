@@ -53,3 +53,13 @@ def test_an_overlay_is_half_the_class_colour_with_a_legend_of_what_it_shows():
     assert picture[0, [0, -1], ::-1].tolist() == [[125, 25, 25], [25, 25, 75]]
     legend = picture[4:, :, ::-1].reshape(-1, 3).tolist()
     assert [colour in legend for colour in meta['palette']] == [True, True, False]
+
+
+def test_eefs_weights_are_not_drawn_where_they_were_not_used(scenes, day_checkpoint, tmp_path):
+    cfg = tiny_config(NIGHT, scenes, tmp_path)
+    cfg.custom_hooks = [dict(type='SteadyTTAHook', gate=False)]
+    cfg.default_hooks.visualization.update(draw=True, interval=1)
+    apis.test(cfg, day_checkpoint)
+    pictures = [path.name for path in tmp_path.rglob('*.png')]
+    assert pictures
+    assert not any(name.startswith('branches') for name in pictures)
