@@ -13,6 +13,7 @@ from PIL import Image
 
 from ...errors import UsageError
 from .decoded_cache import decoded
+from .fast_png import png_colour, png_ids
 
 MAX_PIXELS = 80_000_000
 
@@ -28,8 +29,7 @@ class CheckedLoadImage(LoadImageFromFile):
         image = decoded(
             self.cache, results['img_path'], repr(self), lambda: self._load(results)['img']
         )
-        results.update(img=image, img_shape=image.shape[:2], ori_shape=image.shape[:2])
-        return results
+        return _with_image(results, image)
 
     def _load(self, results: dict) -> Any:
         path = results['img_path']
@@ -37,7 +37,16 @@ class CheckedLoadImage(LoadImageFromFile):
             if self.color_type == 'color' and _is_tiff_with_alpha(path):
                 # OpenCV would multiply the colours by the alpha.
                 return LoadImageFromFile(self.to_float32, imdecode_backend='pillow')(results)
+            if (self.color_type, self.imdecode_backend) == ('color', 'cv2'):
+                image = png_colour(path)
+                if image is not None:
+                    return _with_image(results, np.float32(image) if self.to_float32 else image)
             return super().transform(results)
+
+
+def _with_image(results: dict, image: Any) -> dict:
+    results.update(img=image, img_shape=image.shape[:2], ori_shape=image.shape[:2])
+    return results
 
 
 class CheckedLoadAnnotations(LoadAnnotations):
@@ -71,10 +80,12 @@ class CheckedLoadAnnotations(LoadAnnotations):
     def _load(self, results: dict) -> np.ndarray:
         path, ignored = results['seg_map_path'], results['ignore_index']
         with naming(path):
-            # mmseg would apply the map with a pass over the label for each value.
-            label = super().transform({**results, 'label_map': None, 'seg_fields': []})[
-                'gt_seg_map'
-            ]
+            shifts = self.reduce_zero_label or results['reduce_zero_label']
+            label = png_ids(path) if self.imdecode_backend == 'pillow' and not shifts else None
+            if label is None:
+                # mmseg would apply the map with a pass over the label for each value.
+                unmapped: dict = {**results, 'label_map': None, 'seg_fields': []}
+                label = super().transform(unmapped)['gt_seg_map']
             wrapped = _values_past_a_byte(path)
         if label.ndim == 3:
             label = label[..., 2] if self.from_red else _grey_channel(label, path)
