@@ -5,6 +5,7 @@ from pathlib import Path
 from mmseg_rpcc.apis import load_config, train
 from mmseg_rpcc.datasets.street_scenes import write_street_scenes
 from mmseg_rpcc.datasets.thermal_scenes import write_thermal_scenes
+from mmseg_rpcc.engine.fast_layers import choice, pointwise, recompute, refinenet
 
 import pytest
 from mmengine.registry import init_default_scope
@@ -110,3 +111,12 @@ def real_lists():
 def reference():
     """The folder of outputs that the authors' own networks gave."""
     return _folder_from('RPCC_REFERENCE', 'refinenet_lw101.npz').parent
+
+
+@pytest.fixture
+def everything_is_large(monkeypatch):
+    """Send small tensors down the paths that are meant for large ones."""
+    monkeypatch.setattr(choice, '_FEWEST_VALUES', 1)
+    monkeypatch.setattr(recompute, '_FEWEST_VALUES', 1)
+    monkeypatch.setattr(pointwise, '_FEWEST_WEIGHTS', 1)
+    monkeypatch.setattr(refinenet, '_FEWEST_PIXELS', 1)

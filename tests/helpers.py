@@ -1,5 +1,6 @@
 """Small models, batches and configs."""
 
+import copy
 import runpy
 import subprocess
 import sys
@@ -7,9 +8,11 @@ from pathlib import Path
 
 from mmseg_rpcc.apis import load_config
 from mmseg_rpcc.datasets import UNLABELLED
+from mmseg_rpcc.engine.fast_layers import use_fast_layers
 
 import mmseg
 import numpy as np
+import pytest
 import torch
 from mmengine.config import ConfigDict
 from mmengine.optim import OptimWrapper
@@ -26,6 +29,8 @@ DAY = 'source-only_three-branch-tiny_streets'
 NIGHT = 'night-tta_three-branch-tiny_streets-to-night'
 RPCC_LOSSES = [dict(type='DEPLLoss'), dict(type='RCCLoss', loss_weight=0.05)]
 CLASSES = 4
+GPU = pytest.mark.skipif(not torch.cuda.is_available(), reason='GPU')
+DEVICES = pytest.mark.parametrize('device', ['cpu', pytest.param('cuda', marks=GPU)])
 
 
 def tiny_config(name, scenes, work_dir, options=None):
@@ -166,6 +171,13 @@ def build_lively(config):
             elif 'conv_seg' in name:
                 tensor.mul_(8)
     return model.eval()
+
+
+def with_twin(model, change=use_fast_layers):
+    twin = copy.deepcopy(model)
+    change(twin)
+    # A copy must run on its own tensors, and not on the original's.
+    return model, copy.deepcopy(twin)
 
 
 def frames(seed, count=2, size=(24, 32), channels=4):

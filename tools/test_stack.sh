@@ -40,5 +40,5 @@ if [ -n "$changed" ]; then
 fi
 "${pip[@]}" install pytest
 # timm needs torchvision, which does not import beside the default stack's torch.
-if [ "$1" = classic ]; then "${pip[@]}" install torch==2.1.2 torchvision==0.16.2 'numpy<2' timm onnx onnxruntime; fi
+if [ "$1" = classic ]; then "${pip[@]}" install torch==2.1.2 torchvision==0.16.2 'numpy<2' timm numba onnx onnxruntime; fi
 "$stack/bin/python" -m pytest -m 'not slow'

@@ -5,12 +5,13 @@ import os
 import platform
 import resource
 import sys
+from functools import lru_cache
 from pathlib import Path
 
 import torch
 
 _HUGE_PAGES = Path('/sys/kernel/mm/transparent_hugepage/enabled')
-_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
+_M_TRIM_THRESHOLD, _M_MMAP_MAX = -1, -4
 
 
 def request_huge_pages() -> None:
@@ -22,6 +23,7 @@ def request_huge_pages() -> None:
         os.environ.setdefault('THP_MEM_ALLOC_ENABLE', '1')
 
 
+@lru_cache(maxsize=None)
 def keep_freed_memory() -> None:
     """Stop glibc from giving each step's memory back to the system, only to fault it in again.
 
@@ -30,7 +32,21 @@ def keep_freed_memory() -> None:
     if platform.libc_ver()[0] == 'glibc' and not torch.cuda.is_available():
         libc = ctypes.CDLL(None)
         libc.mallopt(_M_TRIM_THRESHOLD, -1)
-        libc.mallopt(_M_MMAP_THRESHOLD, 2**25)
+        libc.mallopt(_M_MMAP_MAX, 0)
+        _make_room_for_small_objects(libc)
+
+
+def _make_room_for_small_objects(libc: ctypes.CDLL) -> None:
+    """Leave 24 MB of holes, each a little smaller than the gap that aligns a tensor to a page.
+
+    glibc fills the smallest hole first. With objects in the gaps around it, a freed tensor's
+    place is too small for another of its size, and the heap ends a quarter larger.
+    """
+    libc.malloc.restype, libc.free.argtypes = ctypes.c_void_p, [ctypes.c_void_p]
+    # A block that stays keeps each hole from merging with the next.
+    holes = [(libc.malloc(3000), libc.malloc(1100))[0] for _ in range(8000)]
+    for hole in holes:
+        libc.free(hole)
 
 
 def peak_memory() -> int:

@@ -30,7 +30,9 @@ class BFloat16OptimWrapper(OptimWrapper):
     @contextmanager
     def optim_context(self, model: nn.Module) -> Iterator[None]:
         device = next(model.parameters()).device
-        with super().optim_context(model), torch.autocast(device.type, torch.bfloat16):
+        # The cache would hold a copy of each weight until the forward pass ends, at the peak.
+        autocast = torch.autocast(device.type, torch.bfloat16, cache_enabled=False)
+        with super().optim_context(model), autocast:
             yield
 
 

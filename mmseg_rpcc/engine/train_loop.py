@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import nullcontext
 from typing import Iterator, Sequence
 
 import torch
@@ -16,6 +17,7 @@ from ..datasets.stream import derive_seed, seed_host
 from ..errors import UsageError
 from .config_checks import require_class_count, require_spelling
 from .fast_layers import use_fast_layers
+from .fast_layers.recompute import recomputing
 from .hooks.match_checkpoint import ensure_match_hook
 from .hooks.safe_checkpoint import make_checkpoints_safe
 from .layout import use_channels_last
@@ -60,6 +62,7 @@ class StreamTrainLoop(IterBasedTrainLoop):
         idle_loader = DataLoader(self.source.dataset, self.source.batch_size)
         super().__init__(runner, idle_loader, max_iters, val_begin, val_interval, dynamic_intervals)
 
+        self.fast_layers = fast_layers
         if channels_last:
             use_channels_last(self.model)
         if fast_layers:
@@ -104,7 +107,8 @@ class StreamTrainLoop(IterBasedTrainLoop):
         # mmengine's DDP wrapper would replace it with a step of one pass.
         model = runner.model if self.target is None else self.model
         runner.call_hook('before_train_iter', batch_idx=self._iter, data_batch=data_batch)
-        outputs = model.train_step(data_batch, optim_wrapper=runner.optim_wrapper)
+        with recomputing() if self.fast_layers else nullcontext():
+            outputs = model.train_step(data_batch, optim_wrapper=runner.optim_wrapper)
         self.guard.after_iteration(outputs)
         runner.call_hook(
             'after_train_iter', batch_idx=self._iter, data_batch=data_batch, outputs=outputs

@@ -5,7 +5,7 @@ from __future__ import annotations
 import inspect
 import logging
 from collections import defaultdict
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from functools import partial
 from typing import Any, Iterator
 
@@ -16,6 +16,7 @@ from mmseg.structures import SegDataSample
 from torch import Tensor, nn
 
 from ..engine.fast_layers import keep_input_gradients_only, use_fast_layers
+from ..engine.fast_layers.recompute import recomputing
 from ..engine.precision import inference_precision
 from ..engine.unwrap import scored_network
 from ..errors import UsageError, require_choice, require_share
@@ -146,7 +147,7 @@ class Adapter:
     def _adapt(self, group: list[Tensor]) -> Logits:
         images = self.network.preprocess(group)
         with torch.enable_grad(), self.network.statistics.of_batch():
-            with self._autocast():
+            with self._autocast(), recomputing() if self.fast_layers else nullcontext():
                 logits, loss = self.method(images)
             if loss is not None:
                 loss.backward()

@@ -1,7 +1,9 @@
 import copy
 
-from mmseg_rpcc.engine.fast_layers import keep_input_gradients_only, use_fast_layers
+from mmseg_rpcc.engine.fast_layers import keep_input_gradients_only
 from mmseg_rpcc.engine.fast_layers.folding import fold_batch_norm
+from mmseg_rpcc.engine.fast_layers.recompute import recomputing
+from mmseg_rpcc.engine.layout import use_channels_last
 from mmseg_rpcc.models import bands
 from mmseg_rpcc.models.norms import batch_norm_layers, scales_and_shifts
 from mmseg_rpcc.prediction.predictor import fast_step
@@ -19,17 +21,17 @@ from torch import nn
 from tests import equations
 from tests.helpers import (
     CLASSES,
+    DEVICES,
     RPCC_LOSSES,
     as_batch,
     build_lively,
     frames,
     tiny_segmentor,
     tiny_three_branch,
+    with_twin,
 )
 from tests.night_equations import assert_same_with_gradients
 
-GPU = pytest.mark.skipif(not torch.cuda.is_available(), reason='GPU')
-DEVICES = pytest.mark.parametrize('device', ['cpu', pytest.param('cuda', marks=GPU)])
 AUTO = dict(in_channels='auto', num_classes=CLASSES)
 MIT = dict(type='MiT', variant='b0', embed_dims=4, num_layers=[1] * 4, drop_path_rate=0.0)
 RESNET = dict(depth=50, stem_channels=4, base_channels=4)
@@ -54,16 +56,9 @@ NETWORKS = dict(
 
 
 @pytest.fixture(autouse=True)
-def _several_bands(monkeypatch):
+def _several_bands(monkeypatch, everything_is_large):
     monkeypatch.setattr(bands, '_CPU_VALUES', 700)
     monkeypatch.setattr(bands, '_GPU_VALUES', 700)
-
-
-def with_twin(model, change=use_fast_layers):
-    twin = copy.deepcopy(model)
-    change(twin)
-    # A copy must run on its own tensors, and not on the original's.
-    return model, copy.deepcopy(twin)
 
 
 def samples_of(label):
@@ -105,10 +100,13 @@ def test_pooling_indices_fit_their_type(side):
 @pytest.mark.parametrize('name', NETWORKS)
 def test_a_training_pass_has_the_same_losses_and_gradients(name, device):
     models = with_twin(build_lively(NETWORKS[name]).double().to(device).train())
+    use_channels_last(models[1])
     images = torch.randn(2, 3, 70, 65, dtype=torch.float64, device=device)
     label = torch.randint(CLASSES + 1, (2, 70, 65), device=device)
     samples = samples_of(label.masked_fill(label == CLASSES, 255))
-    logs = [model.parse_losses(model.loss(images, samples)) for model in models]
+    logs = [models[0].parse_losses(models[0].loss(images, samples))]
+    with recomputing():
+        logs.append(models[1].parse_losses(models[1].loss(images, samples)))
     for loss, _ in logs:
         loss.backward()
     torch.testing.assert_close(*(log for _, log in logs), check_dtype=False, rtol=1e-5, atol=0)

@@ -5,6 +5,7 @@ import sys
 from mmseg_rpcc import UsageError
 from mmseg_rpcc.engine import BFloat16OptimWrapper
 from mmseg_rpcc.engine.fast_layers import use_fast_layers
+from mmseg_rpcc.engine.fast_layers.recompute import recomputing
 from mmseg_rpcc.engine.layout import use_channels_last
 from mmseg_rpcc.prediction.predictor import fast_step
 
@@ -34,7 +35,7 @@ KINDS = {
 
 
 @pytest.mark.parametrize('config', KINDS)
-def test_every_head_with_class_logits_learns_from_the_target(config):
+def test_every_head_with_class_logits_learns_from_the_target(config, everything_is_large):
     if 'pointrend' in config and 'mmcv.ops' not in sys.modules:
         pytest.skip("onedl's PointRend needs a compiled mmcv")
     segmentor = Config.fromfile(CONFIGS / config).model
@@ -46,7 +47,8 @@ def test_every_head_with_class_logits_learns_from_the_target(config):
     for sample in batch['source']['data_samples']:
         sample.gt_edge_map = PixelData(data=sample.gt_sem_seg.data % 2)  # For PIDNet.
     optimizer = sgd(model, lr=1e-4, wrapper=BFloat16OptimWrapper)
-    log = model.train().train_step(batch, optimizer)
+    with recomputing():
+        log = model.train().train_step(batch, optimizer)
     assert [key.split('.')[1] for key in log if key.endswith('loss_depl')] == KINDS[config]
     assert all(torch.as_tensor(value).isfinite() for value in log.values())
     assert log['kept_share'] > 0

@@ -5,16 +5,22 @@ from __future__ import annotations
 from functools import partial
 from typing import Any, Callable
 
-from mmseg.models.backbones import mit
+from mmseg.models.backbones import mit, resnet
 from torch import nn
 
-from . import frozen, source_loss, transformer
+from ...models.decode_heads.refinenet_lw_head import RefineLevel
+from . import frozen, refinenet, source_loss, transformer
+from .bottleneck import run_bottleneck
 from .depthwise import dilated_depthwise, is_dilated_depthwise
+from .dropout import drop
+from .pointwise import is_wide_pointwise, wide_pointwise
 from .pooling import max_pool
 
 # By exact type, since a subclass may compute something else.
 _FORWARDS: dict[type, Callable] = {
+    nn.Dropout: drop,
     nn.MaxPool2d: max_pool,
+    resnet.Bottleneck: run_bottleneck,
     mit.EfficientMultiheadAttention: transformer.attend,
     mit.MixFFN: transformer.mix,
 }
@@ -23,11 +29,18 @@ _FORWARDS: dict[type, Callable] = {
 def use_fast_layers(model: Any) -> None:
     """Change how the model's layers run, in place. Its state dict stays as it is."""
     for module in model.modules():
-        forward = dilated_depthwise if is_dilated_depthwise(module) else _FORWARDS.get(type(module))
-        if forward is not None:
+        if forward := _faster_forward(module):
             module.forward = partial(forward, module)
+        if type(module) is RefineLevel:
+            module.project = partial(refinenet.project, module)  # type: ignore[method-assign]
         if source_loss.is_plain_cross_entropy(module):
             module.loss_by_feat = partial(source_loss.loss_by_feat, module)
+
+
+def _faster_forward(module: nn.Module) -> Callable | None:
+    if is_dilated_depthwise(module):
+        return dilated_depthwise
+    return wide_pointwise if is_wide_pointwise(module) else _FORWARDS.get(type(module))
 
 
 def keep_input_gradients_only(model: Any) -> None:

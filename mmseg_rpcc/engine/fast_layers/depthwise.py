@@ -8,6 +8,8 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
+from .recompute import recomputed
+
 
 def is_dilated_depthwise(layer: nn.Module) -> bool:
     return (
@@ -25,6 +27,11 @@ def dilated_depthwise(layer: Any, features: Tensor) -> Tensor:
     """
     if not features.is_cpu:
         return nn.Conv2d.forward(layer, features)
+    # Parallel branches then keep one input between them.
+    return recomputed(_on_grids, layer, features)
+
+
+def _on_grids(layer: Any, features: Tensor) -> Tensor:
     (down, across), (count, _, height, width) = layer.dilation, features.shape
     pixels = F.pad(features.permute(0, 2, 3, 1), (0, 0, 0, -width % across, 0, -height % down))
     grids = pixels.unflatten(2, (-1, across)).unflatten(1, (-1, down)).permute(0, 2, 4, 1, 3, 5)

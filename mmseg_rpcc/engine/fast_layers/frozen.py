@@ -8,6 +8,8 @@ import torch
 from torch import Tensor, nn
 from torch.autograd.graph import saved_tensors_hooks
 
+from .recompute import BATCH_NORM, kind_of
+
 
 def convolve(layer: Any, features: Tensor, *args: Any, **kwargs: Any) -> Tensor:
     """Keep neither the input, nor the weight's copy in half precision."""
@@ -29,6 +31,8 @@ def convolve(layer: Any, features: Tensor, *args: Any, **kwargs: Any) -> Tensor:
 
 def rectify(layer: nn.ReLU, features: Tensor) -> Tensor:
     """Keep a byte for each value: the backward pass asks only whether it is positive."""
+    if kind_of(features.grad_fn) == BATCH_NORM:
+        return nn.ReLU.forward(layer, features)  # `recomputing` keeps nothing of this.
     with saved_tensors_hooks(_signs, lambda packed: packed[0].to(packed[1])):
         return nn.ReLU.forward(layer, features)
 

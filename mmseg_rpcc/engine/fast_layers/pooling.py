@@ -10,6 +10,7 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from ...models.bands import row_bands
+from .choice import is_large_on_cpu, kernels_for
 
 
 def max_pool(layer: Any, features: Tensor) -> Any:
@@ -17,6 +18,9 @@ def max_pool(layer: Any, features: Tensor) -> Any:
         return nn.MaxPool2d.forward(layer, features)
     window = layer.kernel_size, layer.stride, layer.padding, layer.dilation, layer.ceil_mode
     if features.requires_grad and torch.is_grad_enabled():
+        suits = window[:4] == (5, 1, 2, 1) and is_large_on_cpu(features)
+        if suits and (kernels := kernels_for(features)):
+            return kernels.MaxPool5x5.apply(features)
         return _WithShortIndices.apply(features, window)
     keeps_size = isinstance(window[2], int) and window[:4] == (2 * window[2] + 1, 1, window[2], 1)
     if keeps_size and features.is_cpu:

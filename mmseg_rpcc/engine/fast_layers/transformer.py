@@ -8,6 +8,8 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
+from .recompute import recomputed
+
 
 def mix(layer: Any, tokens: Tensor, size: Sequence[int], identity: Tensor | None = None) -> Tensor:
     mixed = _as_tokens(layer.layers(_as_image(tokens, size)))
@@ -30,14 +32,17 @@ def attend(
         for each in (queries, *pairs.chunk(2, dim=2))
     )
     dropout = attention.dropout if layer.training else 0.0
-    if query.is_cpu and query.dtype == torch.bfloat16:
+    if query.is_cpu and query.dtype == torch.bfloat16 and not dropout:
         # Here the fused kernel takes three times as long.
-        scores = (query * query.shape[3] ** -0.5) @ key.mT
-        gathered = F.dropout(scores.softmax(dim=3), dropout) @ value
+        gathered = recomputed(_gather, query, key, value)
     else:
         gathered = F.scaled_dot_product_attention(query, key, value, dropout_p=dropout)
     output = attention.out_proj(gathered.transpose(1, 2).flatten(2))
     return (tokens if identity is None else identity) + layer.dropout_layer(layer.proj_drop(output))
+
+
+def _gather(query: Tensor, key: Tensor, value: Tensor) -> Tensor:
+    return (query @ (key * key.shape[3] ** -0.5).mT).softmax(dim=3) @ value
 
 
 def _as_image(tokens: Tensor, size: Sequence[int]) -> Tensor:

@@ -46,8 +46,11 @@ class RefineLevel(nn.Module):
         self.pool = ChainedResidualPooling(width)
         self.pass_on = nn.Identity() if pass_on is None else _pointwise(width, pass_on)
 
+    def project(self, stage: Tensor) -> Tensor:
+        return self.adapt(self.reduce(stage))
+
     def forward(self, stage: Tensor, deeper: Tensor | None) -> Tensor:
-        features = self.adapt(self.reduce(self.dropout(stage)))
+        features = self.project(self.dropout(stage))
         if deeper is not None:
             size = features.shape[2:]
             features = features + F.interpolate(deeper, size, mode='bilinear', align_corners=True)

@@ -1,0 +1,123 @@
+"""Keeps less for the backward pass, which computes the cheapest values again.
+
+Autograd's graph says how each was made, so this works on any network.
+"""
+
+from __future__ import annotations
+
+from functools import lru_cache, partial
+from typing import Any, Callable
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+from torch.autograd.graph import saved_tensors_hooks
+from torch.utils.checkpoint import checkpoint
+
+Recipe = Callable[[], Tensor]
+
+BATCH_NORM = 'NativeBatchNormBackward0'
+# Smaller tensors are not worth the calls.
+_FEWEST_VALUES = 2**15
+
+
+def recomputing() -> saved_tensors_hooks:
+    """Within this, no half-precision weight is kept, nor what GELU or a normalisation gives."""
+    return saved_tensors_hooks(_Recipes().pack, lambda recipe: recipe())
+
+
+def recomputed(function: Callable[..., Tensor], *arguments: Any) -> Tensor:
+    """Keep only the arguments. All but the last operation run again, so none may draw."""
+    if not torch.is_grad_enabled():
+        return function(*arguments)
+    return checkpoint(function, *arguments, use_reentrant=False, preserve_rng_state=False)
+
+
+class _Recipes:
+    def __init__(self) -> None:
+        # What a node saved under a checkpoint's hooks, and not ours, can be read only once.
+        self.readable: set[int] = set()
+        # A layer's output is often needed twice in a row: by the next layer, and by itself.
+        self.latest = lru_cache(maxsize=1)(lambda make, *args: make(*args))
+
+    def pack(self, tensor: Tensor) -> Recipe:
+        self.readable.add(torch.autograd._get_sequence_nr() - 1)
+        whole = tensor if tensor._base is None else tensor._base
+        recipe = whole.numel() >= _FEWEST_VALUES and self._recipe_of(whole)
+        if not recipe or whole.dtype != tensor.dtype:
+            return _kept(tensor)
+        view = tensor.shape, tensor.stride(), tensor.storage_offset()
+        # A layer's output is often needed twice in a row: by the next layer, and by itself.
+        self.latest = lru_cache(maxsize=1)(lambda make, *args: make(*args))
+        return partial(_remade, recipe, (whole.stride(), whole.dtype, whole.device), view)
+
+    def _recipe_of(self, tensor: Tensor) -> Recipe | None:
+        node: Any = tensor.grad_fn
+        if tensor._version > (kind_of(node) == 'ReluBackward0'):
+            return None  # It was changed behind the graph's back.
+        if kind_of(node) == 'ToCopyBackward0':
+            node = _before(node)
+        if kind_of(node) == 'AccumulateGrad':
+            return _kept(node.variable)
+        if kind_of(node) == 'ReluBackward0' and self._is_norm(_before(node), BATCH_NORM):
+            return partial(self.latest, _rectified, _before(node))
+        if self._is_norm(node, 'NativeLayerNormBackward0'):
+            return partial(self.latest, _layer_normed, node)
+        if self._is(node, 'GeluBackward0'):
+            return lambda: F.gelu(node._saved_self, approximate=node._saved_approximate)
+        return None
+
+    def _is(self, node: Any, kind: str) -> bool:
+        return kind_of(node) == kind and node._sequence_nr() in self.readable
+
+    def _is_norm(self, node: Any, kind: str) -> bool:
+        """With a shift that is a parameter."""
+        return self._is(node, kind) and kind_of(_before(node, 2)) == 'AccumulateGrad'
+
+
+def _before(node: Any, argument: int = 0) -> Any:
+    return node.next_functions[argument][0]
+
+
+def kind_of(node: Any) -> str:
+    return type(node).__name__
+
+
+def _kept(tensor: Tensor) -> Recipe:
+    """Under hooks, autograd no longer checks that what it saved is unchanged."""
+    held, version = tensor.detach(), tensor._version
+
+    def unchanged() -> Tensor:
+        if held._version != version:
+            raise RuntimeError(
+                f'a tensor of shape {list(held.shape)}, which the backward pass needs, has been '
+                'modified by an inplace operation'
+            )
+        return held
+
+    return unchanged
+
+
+def _remade(recipe: Recipe, form: tuple, view: tuple) -> Tensor:
+    """Follow a recipe, and give the result the strides, type and device of the original."""
+    strides, dtype, device = form
+    with torch.no_grad():
+        made = recipe()
+        if (made.stride(), made.dtype, made.device) != form or made.storage_offset():
+            made = torch.empty_strided(made.shape, strides, dtype=dtype, device=device).copy_(made)
+        return made.as_strided(*view)
+
+
+def _rectified(norm: Any) -> Tensor:
+    eps = norm._saved_eps
+    if norm._saved_training:
+        statistics = norm._saved_result1, norm._saved_result2**-2 - eps
+    else:
+        statistics = norm._saved_running_mean, norm._saved_running_var
+    given = norm._saved_input, norm._saved_weight, _before(norm, 2).variable, *statistics
+    return torch.native_batch_norm(*given, False, 0.0, eps)[0].relu_()
+
+
+def _layer_normed(norm: Any) -> Tensor:
+    normed = (norm._saved_input - norm._saved_result1).mul_(norm._saved_result2)
+    return normed.mul_(norm._saved_weight).add_(norm._saved_bias)

@@ -1,0 +1,111 @@
+import weakref
+from contextlib import nullcontext
+
+from mmseg_rpcc.engine.fast_layers.recompute import recomputing
+
+import pytest
+import torch
+from torch import nn
+from torch.multiprocessing.reductions import StorageWeakRef
+from torch.utils.checkpoint import checkpoint
+
+from tests.helpers import DEVICES
+
+pytestmark = pytest.mark.usefixtures('everything_is_large')
+
+CHEAP = dict(
+    gelu=lambda: [nn.GELU()],
+    tanh_gelu=lambda: [nn.GELU('tanh')],
+    layer_norm=lambda: [nn.LayerNorm(6, eps=0.1)],
+    wide_layer_norm=lambda: [nn.LayerNorm([5, 6])],
+    batch_norm=lambda: [nn.BatchNorm2d(4, eps=0.1), nn.ReLU(inplace=True)],
+    frozen_batch_norm=lambda: [nn.BatchNorm2d(4).eval(), nn.ReLU()],
+)
+
+
+class Turn(nn.Module):
+    def forward(self, features):
+        return features[:, 1:].transpose(2, 3)
+
+
+def network(cheap):
+    torch.manual_seed(0)
+    model = nn.Sequential(nn.Conv2d(3, 4, 1), nn.Sequential(*cheap), Turn(), nn.Conv2d(3, 2, 3))
+    for parameter in model.parameters():
+        nn.init.normal_(parameter)
+    return model
+
+
+def gradients(model, images, context, half=False):
+    with context, torch.autocast(images.device.type, torch.bfloat16, half, False):
+        loss = model(images).square().sum()
+    return torch.autograd.grad(loss, list(model.parameters()))
+
+
+@DEVICES
+@pytest.mark.parametrize('half', [False, True])
+@pytest.mark.parametrize('layout', [torch.contiguous_format, torch.channels_last])
+@pytest.mark.parametrize('name', CHEAP)
+def test_gradients_are_those_of_the_whole_graph(name, layout, half, device):
+    dtype = torch.float32 if half else torch.float64
+    model = network(CHEAP[name]()).to(device, dtype, memory_format=layout)
+    images = torch.randn(2, 3, 5, 6, dtype=dtype, device=device)
+    ours, stock = (gradients(model, images, each, half) for each in (recomputing(), nullcontext()))
+    torch.testing.assert_close(ours, stock, **(dict(rtol=0.01, atol=0.01) if half else {}))
+
+
+@pytest.mark.parametrize('name', CHEAP)
+def test_the_cheap_output_is_freed_at_once_and_the_rest_with_the_graph(name):
+    model, held = network(CHEAP[name]()), []
+    for layer in model[:2]:
+        layer.register_forward_hook(
+            lambda _, x, y: held.append(StorageWeakRef(y.untyped_storage()))
+        )
+    with recomputing():
+        loss = model(torch.randn(2, 3, 5, 6)).sum()
+    assert [each.expired() for each in held] == [False, True]
+    del loss
+    assert held[0].expired()
+
+
+def test_no_half_precision_weight_is_kept():
+    weight = torch.randn(3, 3, requires_grad=True)
+    features = torch.randn(2, 3).bfloat16().requires_grad_()
+    with recomputing():
+        half = weight.bfloat16()
+        loss, held = (features @ half.T).sum(), weakref.ref(half)
+        storage = StorageWeakRef(half.untyped_storage())
+    del half
+    assert held() is None and storage.expired()
+    loss.backward()
+    torch.testing.assert_close(features.grad[0], weight.bfloat16().sum(dim=0))
+
+
+@pytest.mark.parametrize('reentrant', [False, True])
+@pytest.mark.parametrize('name', CHEAP)
+def test_a_checkpointed_block_may_end_in_a_cheap_layer(name, reentrant):
+    model, images = network(CHEAP[name]()).double(), torch.randn(2, 3, 5, 6).double()
+    expected = gradients(model, images, nullcontext())
+    with recomputing():
+        output = model[2:](checkpoint(model[1], model[0](images), use_reentrant=reentrant))
+    output.square().sum().backward()
+    torch.testing.assert_close(tuple(each.grad for each in model.parameters()), expected)
+
+
+def test_a_value_that_changed_outside_the_graph_is_kept_as_it_was():
+    features, weight = torch.randn(2, 5, requires_grad=True).unbind()
+    with recomputing():
+        changed = nn.functional.gelu(features)
+        changed.detach().add_(1)
+        loss = (changed * weight).sum()
+    assert torch.equal(torch.autograd.grad(loss, weight)[0], changed)
+
+
+@pytest.mark.parametrize('changes', ['output', 'weight'])
+def test_overwriting_what_the_backward_pass_needs_is_still_an_error(changes):
+    weight = torch.randn(4, requires_grad=True)
+    with recomputing():
+        output = (weight.bfloat16() * weight).exp()
+    dict(output=output, weight=weight)[changes].detach().add_(1)
+    with pytest.raises(RuntimeError, match='inplace operation'):
+        output.sum().backward()
