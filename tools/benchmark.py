@@ -26,21 +26,39 @@ from workloads.data import write_pairs
 _RPCC = 'rpcc_refinenet-lw-r101_60k_cityscapes-to-foggyzurich-600x600'
 _DAFORMER = 'daformer_mit-b5_40k_gta5-to-cityscapes-512x512'
 _HRDA, _MIC = (f'{name}_mit-b5_40k_gta5-to-cityscapes-1024x1024' for name in ('hrda', 'mic'))
-_PAIR, _HRDA_CROP = (2, 1024) if GPU else (1, 512)
-ROWS: dict[str, Callable] = {
-    'rpcc': partial(training.train, _RPCC, 600, 4 if GPU else 1),
-    'daformer': partial(training.train, _DAFORMER, 512, _PAIR),
-    'hrda': partial(training.train, _HRDA, _HRDA_CROP, _PAIR),
-    'mic': partial(training.train, _MIC, _HRDA_CROP, _PAIR),
+_PAPERS_SIZES: dict[str, Callable] = {
+    'rpcc': partial(training.train, _RPCC, 600, 4),
+    'daformer': partial(training.train, _DAFORMER, 512, 2),
+    'hrda': partial(training.train, _HRDA, 1024, 2),
+    'mic': partial(training.train, _MIC, 1024, 2),
+}
+_CPU_SIZES: dict[str, Callable] = {
+    'rpcc': partial(training.train, _RPCC, 600, 1),
+    'daformer': partial(training.train, _DAFORMER, 512, 1),
+    'hrda': partial(training.train, _HRDA, 512, 1),
+    'mic': partial(training.train, _MIC, 512, 1),
+}
+USUAL_ROWS: dict[str, Callable] = {
+    **(_PAPERS_SIZES if GPU else _CPU_SIZES),
     'night-tta': partial(inference.night_tta, 'three-branch_feanet-r152'),
     'night-tta-small': partial(inference.night_tta, 'three-branch_r18'),
     'predict': inference.predict,
     'loading': partial(training.load, False),
     'loading-cached': partial(training.load, True),
-    'losses': training.losses,
+    'losses': partial(training.losses, 19, 4),
 }
-_IN_FLOAT32 = ('loading', 'loading-cached', 'losses')
-"""Quick rows, which have no half precision."""
+ROWS: dict[str, Callable] = {
+    **USUAL_ROWS,
+    **{f'{name}-full': workload for name, workload in _PAPERS_SIZES.items()},
+    **{
+        f'rpcc-{name}': partial(training.train, _RPCC, 384, 2, backbone=name)
+        for name in ('resnet18', 'resnet50-v1c', 'mit-b0', 'swin-t', 'hrnet18')
+    },
+    'losses-2': partial(training.losses, 2, 4),
+    'losses-150': partial(training.losses, 150, 1),
+}
+_IN_FLOAT32 = ('loading', 'losses')
+"""The starts of the quick rows, which have no half precision."""
 VERSIONS = dict(
     plain=Version(False, 'float32'), float32=Version(True, 'float32'), default=Version(True, 'auto')
 )
@@ -77,9 +95,9 @@ def cells(name: str, ours: Measurement, plain: Measurement | None, limit: float)
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument('--rows', nargs='+', choices=ROWS, default=list(ROWS))
+    parser.add_argument('--rows', nargs='+', choices=ROWS, default=list(USUAL_ROWS))
     parser.add_argument('--versions', nargs='+', choices=VERSIONS, default=list(VERSIONS))
-    parser.add_argument('--steps', type=int, default=5 if GPU else 2, help='timed, after the first')
+    parser.add_argument('--steps', type=int, default=5 if GPU else 3, help='timed, after the first')
     parser.add_argument('--profile', action='store_true', help="list the last step's operators")
     args = parser.parse_args()
 
@@ -94,7 +112,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         write_pairs(Path(folder))
         for row in args.rows:
-            plain, quick = None, row in _IN_FLOAT32
+            plain, quick = None, row.startswith(_IN_FLOAT32)
             for name, version in VERSIONS.items():
                 if name in args.versions and not (quick and name == 'float32'):
                     steps = args.steps * (4 if quick else 1)

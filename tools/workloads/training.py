@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from mmseg_rpcc import apis
+from mmseg_rpcc.models.backbones.presets import backbone_config
 from mmseg_rpcc.uda.batch import Batch
 from mmseg_rpcc.uda.head_logits import HeadLogits
 from mmseg_rpcc.uda.pseudo_labelers import DEPL, Progress
@@ -33,7 +34,15 @@ class _ClockHook(Hook):
         self.clock.tick()
 
 
-def train(config: str, crop: int, batch: int, root: Path, version: Version, clock: Clock) -> None:
+def train(
+    config: str,
+    crop: int,
+    batch: int,
+    root: Path,
+    version: Version,
+    clock: Clock,
+    backbone: str | None = None,
+) -> None:
     """Run a shipped config on synthetic data, from random weights."""
     cfg = apis.load_config(config, work_dir=root / 'work')
     cfg.update(load_from=None, log_level='ERROR')
@@ -53,6 +62,8 @@ def train(config: str, crop: int, batch: int, root: Path, version: Version, cloc
     model, network = cfg.model, cfg.model.segmentor
     model.update(patience=None)
     network.data_preprocessor.size = (crop, crop)
+    if backbone is not None:
+        network.backbone = backbone_config(backbone)
     network.backbone.init_cfg = None
     if 'detail_size' in network:
         network.detail_size = (crop // 2, crop // 2)
@@ -83,12 +94,12 @@ def load(cached: bool, root: Path, version: Version, clock: Clock) -> None:
         clock.tick()
 
 
-def losses(root: Path, version: Version, clock: Clock) -> None:
+def losses(classes: int, crops: int, root: Path, version: Version, clock: Clock) -> None:
     """From the teacher's and the student's logits at stride 4, to the student's gradient."""
-    teacher, student = 3 * torch.randn(2, 4, 19, 150, 150, device=DEVICE)
+    teacher, student = 3 * torch.randn(2, crops, classes, 150, 150, device=DEVICE)
     student.requires_grad_()
     size = (600, 600)
-    valid = torch.ones(4, *size, dtype=torch.bool, device=DEVICE)
+    valid = torch.ones(crops, *size, dtype=torch.bool, device=DEVICE)
     labeler = DEPL().to(DEVICE)
     target_pass = TargetPass(apis.load_config('rpcc').rpcc.target_passes[0].losses)
     for step in range(clock.steps):
