@@ -30,9 +30,7 @@ class BFloat16OptimWrapper(OptimWrapper):
     @contextmanager
     def optim_context(self, model: nn.Module) -> Iterator[None]:
         device = next(model.parameters()).device
-        # The cache would hold a copy of each weight until the forward pass ends, at the peak.
-        autocast = torch.autocast(device.type, torch.bfloat16, cache_enabled=False)
-        with super().optim_context(model), autocast:
+        with super().optim_context(model), autocast(device):
             yield
 
 
@@ -52,6 +50,14 @@ def inference_precision(precision: str, device: torch.device) -> str:
     if precision != 'auto':
         return precision
     return 'bfloat16' if fastest_precision(device) == 'bfloat16' else 'float32'
+
+
+def autocast(device: torch.device, half: bool = True) -> torch.autocast:
+    """Compute in bfloat16, or in float32 even within another autocast.
+
+    Cached copies of the weights would add to the peak, and outlive a test-time update.
+    """
+    return torch.autocast(device.type, torch.bfloat16 if half else None, half, cache_enabled=False)
 
 
 def _cpu_has_bfloat16() -> bool:

@@ -10,7 +10,7 @@ from torch import Tensor
 
 from ..engine.fast_layers import use_fast_layers
 from ..engine.fast_layers.folding import fold_batch_norm
-from ..engine.precision import inference_precision
+from ..engine.precision import autocast, inference_precision
 from ..engine.unwrap import scored_network
 from ..models.numerics import at_least_float32
 from .tiling import Step
@@ -30,7 +30,7 @@ def fast_step(model: Any, precision: str, fast_layers: bool = True) -> Step:
         fold_batch_norm(segmentor)
 
     def step(batch: dict) -> list:
-        with torch.no_grad(), torch.autocast(device.type, torch.bfloat16 if half else None, half):
+        with torch.no_grad(), autocast(device, half):
             return segmentor.test_step(batch)
 
     return step

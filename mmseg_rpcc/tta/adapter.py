@@ -5,9 +5,9 @@ from __future__ import annotations
 import inspect
 import logging
 from collections import defaultdict
-from contextlib import contextmanager, nullcontext
+from contextlib import nullcontext
 from functools import partial
-from typing import Any, Iterator
+from typing import Any
 
 import torch
 from mmengine.logging import print_log
@@ -17,7 +17,7 @@ from torch import Tensor, nn
 
 from ..engine.fast_layers import keep_input_gradients_only, use_fast_layers
 from ..engine.fast_layers.recompute import recomputing
-from ..engine.precision import inference_precision
+from ..engine.precision import autocast, inference_precision
 from ..engine.unwrap import scored_network
 from ..errors import UsageError, require_choice, require_share
 from ..models import ThreeBranchSegmentor
@@ -184,12 +184,8 @@ class Adapter:
             print_log(f'A frame is not learnt from, because {fault}', 'current', logging.WARNING)
         self.last_fault = fault
 
-    @contextmanager
-    def _autocast(self) -> Iterator[None]:
-        # Cached copies of the weights would outlive an update inside a loop's own autocast.
-        half = self.precision == 'bfloat16'
-        with torch.autocast(self.device.type, torch.bfloat16 if half else None, half, False):
-            yield
+    def _autocast(self) -> torch.autocast:
+        return autocast(self.device, self.precision == 'bfloat16')
 
 
 ADAPTER_OPTIONS = tuple(inspect.signature(Adapter).parameters)[2:-1]

@@ -23,7 +23,9 @@ class RunningMoments:
     """
 
     def __init__(self, network: Network, memory: float) -> None:
-        self.source = _source_moments(network)
+        self.network = network
+        layers = network.statistics.by_layer(network.statistics.source)
+        self.source = {layer: torch.stack(pair) for layer, *pair in layers}
         self.memory = memory
         self.recent: dict[Any, Tensor] = {}
         self.weight = self.squared_weight = 0.0
@@ -48,6 +50,18 @@ class RunningMoments:
         distances = [_distance(self.source[layer], each) for layer, each in self.recent.items()]
         return torch.stack(distances).mean().item() if distances else 0.0
 
+    def first_layer_shift(self, images: Tensor) -> float:
+        """Run the network only as far as its first BatchNorm, and return that layer's distance."""
+        found = []
+
+        def measure(layer: Any, inputs: tuple[Tensor]) -> None:
+            found.append(_distance(self.source[layer], _moments(inputs[0])).item())
+            raise _Measured
+
+        with suppress(_Measured), _before_each(self.source, measure):
+            self.network(images)
+        return sum(found)
+
     def _add(self, newness: float, share: float, layer: Any, inputs: tuple[Tensor]) -> None:
         if has_enough_values(inputs[0]):
             new = _moments(inputs[0])
@@ -62,24 +76,6 @@ class RunningMoments:
 
 class _Measured(Exception):
     pass
-
-
-def first_layer_shift(network: Network, images: Tensor) -> float:
-    """Run the network only as far as its first BatchNorm, and return that layer's distance."""
-    source, found = _source_moments(network), []
-
-    def measure(layer: Any, inputs: tuple[Tensor]) -> None:
-        found.append(_distance(source[layer], _moments(inputs[0])).item())
-        raise _Measured
-
-    with suppress(_Measured), _before_each(source, measure):
-        network(images)
-    return sum(found)
-
-
-def _source_moments(network: Network) -> dict[Any, Tensor]:
-    statistics = network.statistics
-    return {layer: torch.stack(pair) for layer, *pair in statistics.by_layer(statistics.source)}
 
 
 @contextmanager

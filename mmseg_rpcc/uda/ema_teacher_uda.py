@@ -78,7 +78,7 @@ class EMATeacherUDA(BaseModel):
         require_share('model.momentum', momentum)
         if not source_passes:
             raise UsageError('model.source_passes needs at least one pass; the plain one is dict()')
-        reads_target = source_views or any(map(_reads_target, source_passes))
+        reads_target = any(map(_reads_target, [dict(views=source_views), *source_passes]))
         if not target_passes and (pseudo_labeler or not reads_target):
             raise UsageError('with no model.target_passes, nothing would be adapted')
 

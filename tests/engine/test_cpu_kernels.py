@@ -5,6 +5,7 @@ import sys
 
 from mmseg_rpcc.engine.fast_layers import choice
 from mmseg_rpcc.engine.fast_layers.recompute import kind_of, recomputing
+from mmseg_rpcc.models.decode_heads.refinenet_lw_head import RefineLevel
 
 import pytest
 import torch
@@ -137,6 +138,17 @@ def test_a_pointwise_layers_gradients_match_float64(seed):
     features = maps(2, inputs, height, width, dtype=torch.bfloat16)
     ours = pass_of(fast, features, True)
     assert kind_of(ours[0].grad_fn) == '_ByMatrixProductBackward'
+    assert_near(ours, pass_of(stock.double(), *exact(features), False), 0.02)
+
+
+def test_refinenets_two_projections_as_one_match_float64():
+    torch.manual_seed(0)
+    stock, fast = with_twin(RefineLevel(24, 16, dropout=0, deepest=False, pass_on=None))
+    fast.adapt.forward = None  # It is passed over.
+    features = maps(2, 24, 9, 7, dtype=torch.bfloat16)
+    for level in (stock, fast):
+        level.forward, level.pool = level.project, None
+    ours = pass_of(fast, features, True)
     assert_near(ours, pass_of(stock.double(), *exact(features), False), 0.02)
 
 

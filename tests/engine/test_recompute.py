@@ -1,6 +1,7 @@
 import weakref
 from contextlib import nullcontext
 
+from mmseg_rpcc.engine.fast_layers import use_fast_layers
 from mmseg_rpcc.engine.fast_layers.recompute import recomputing
 
 import pytest
@@ -17,7 +18,7 @@ CHEAP = dict(
     gelu=lambda: [nn.GELU()],
     tanh_gelu=lambda: [nn.GELU('tanh')],
     layer_norm=lambda: [nn.LayerNorm(6, eps=0.1)],
-    wide_layer_norm=lambda: [nn.LayerNorm([5, 6])],
+    bare_layer_norm=lambda: [nn.LayerNorm([5, 6], elementwise_affine=False)],
     batch_norm=lambda: [nn.BatchNorm2d(4, eps=0.1), nn.ReLU(inplace=True)],
     frozen_batch_norm=lambda: [nn.BatchNorm2d(4).eval(), nn.ReLU()],
 )
@@ -28,11 +29,19 @@ class Turn(nn.Module):
         return features[:, 1:].transpose(2, 3)
 
 
+class Peaks(nn.Module):
+    """Its gradient is NaN unless the input comes back to the last bit."""
+
+    def forward(self, features):
+        return features * features.amax((2, 3), keepdim=True)
+
+
 def network(cheap):
     torch.manual_seed(0)
     model = nn.Sequential(nn.Conv2d(3, 4, 1), nn.Sequential(*cheap), Turn(), nn.Conv2d(3, 2, 3))
     for parameter in model.parameters():
         nn.init.normal_(parameter)
+    use_fast_layers(model[1])
     return model
 
 
@@ -43,15 +52,15 @@ def gradients(model, images, context, half=False):
 
 
 @DEVICES
+@pytest.mark.parametrize('peaks', [False, True])
 @pytest.mark.parametrize('half', [False, True])
 @pytest.mark.parametrize('layout', [torch.contiguous_format, torch.channels_last])
 @pytest.mark.parametrize('name', CHEAP)
-def test_gradients_are_those_of_the_whole_graph(name, layout, half, device):
-    dtype = torch.float32 if half else torch.float64
-    model = network(CHEAP[name]()).to(device, dtype, memory_format=layout)
-    images = torch.randn(2, 3, 5, 6, dtype=dtype, device=device)
+def test_gradients_are_those_of_the_whole_graph(name, layout, half, peaks, device):
+    model = network(CHEAP[name]() + [Peaks()] * peaks).to(device, memory_format=layout)
+    images = torch.randn(2, 3, 5, 6, device=device)
     ours, stock = (gradients(model, images, each, half) for each in (recomputing(), nullcontext()))
-    torch.testing.assert_close(ours, stock, **(dict(rtol=0.01, atol=0.01) if half else {}))
+    torch.testing.assert_close(ours, stock, **(dict(rtol=0, atol=0) if device == 'cpu' else {}))
 
 
 @pytest.mark.parametrize('name', CHEAP)

@@ -1,6 +1,7 @@
 import shutil
 
 from mmseg_rpcc import UsageError, apis
+from mmseg_rpcc.engine import train_loop
 from mmseg_rpcc.engine.safe_load import read_from_file
 
 import pytest
@@ -194,3 +195,29 @@ def test_the_target_is_padded_to_its_own_crop(scenes, tmp_path, crop):
     apis.train(cfg, [watch])
     source, target = (tuple(2 * side for side in each.shape[2:]) for each in watch.activations)
     assert (source, target) == ((80, 80), crop)
+
+
+@needs_cpu
+def test_without_fast_layers_a_run_is_stock_and_ends_alike(adapt, monkeypatch, everything_is_large):
+    called, states = [], []
+    monkeypatch.setattr(train_loop, 'keep_freed_memory', lambda: called.append('allocator'))
+    for fast in (False, True):
+        options = dict(precision='float32', fast_layers=fast, max_iters=1)
+        model = adapt(str(fast), train_cfg=options).model
+        assert any('forward' in vars(each) for each in model.modules()) == fast == bool(called)
+        states.append(snapshot(model))
+    torch.testing.assert_close(*states)
+
+
+@needs_cpu
+def test_a_run_on_the_paths_for_large_maps_resumes_exactly(adapt, everything_is_large):
+    options = dict(
+        model__segmentor__backbone__depth=50,
+        load_from=None,
+        train_cfg=dict(precision='bfloat16', max_iters=2),
+        default_hooks__checkpoint__interval=1,
+    )
+    unbroken = adapt('unbroken', **options)
+    with pytest.raises(KeyboardInterrupt):
+        adapt(watch=Watch(stop=1), **options)
+    assert_same(snapshot(adapt(resume=True, **options).model), snapshot(unbroken.model))

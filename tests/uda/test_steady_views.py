@@ -124,8 +124,9 @@ def test_a_resume_keeps_the_measurements_and_a_new_run_forgets_them():
 
 
 def test_settings_that_would_do_nothing_are_refused():
-    with pytest.raises(UsageError, match='nothing would be adapted'):
-        steady(source_views=[], target_passes=[], pseudo_labeler=None)
+    for views in ([], [dict(type='BalanceClasses')]):
+        with pytest.raises(UsageError, match='nothing would be adapted'):
+            steady(source_views=views, target_passes=[], pseudo_labeler=None)
     model = steady(source_passes=[dict(views=[dict(type='BalanceClasses')])])
     with pytest.raises(UsageError, match='unless its source pass has losses'):
         model.train_step(make_batch(), sgd(model))

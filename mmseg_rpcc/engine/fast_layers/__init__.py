@@ -9,7 +9,7 @@ from mmseg.models.backbones import mit, resnet
 from torch import nn
 
 from ...models.decode_heads.refinenet_lw_head import RefineLevel
-from . import frozen, refinenet, source_loss, transformer
+from . import frozen, recompute, refinenet, source_loss, transformer
 from .bottleneck import run_bottleneck
 from .depthwise import dilated_depthwise, is_dilated_depthwise
 from .dropout import drop
@@ -19,6 +19,7 @@ from .pooling import max_pool
 # By exact type, since a subclass may compute something else.
 _FORWARDS: dict[type, Callable] = {
     nn.Dropout: drop,
+    nn.LayerNorm: recompute.layer_norm,
     nn.MaxPool2d: max_pool,
     resnet.Bottleneck: run_bottleneck,
     mit.EfficientMultiheadAttention: transformer.attend,

@@ -1,6 +1,7 @@
 """Keeps less for the backward pass, which computes the cheapest values again.
 
-Autograd's graph says how each was made, so this works on any network.
+Autograd's graph says how each was made, so this works on any network. A recipe runs the very
+operation again: the gradient of a maximum looks for the input that equals it to the last bit.
 """
 
 from __future__ import annotations
@@ -10,7 +11,7 @@ from typing import Any, Callable
 
 import torch
 import torch.nn.functional as F
-from torch import Tensor
+from torch import Tensor, nn
 from torch.autograd.graph import saved_tensors_hooks
 from torch.utils.checkpoint import checkpoint
 
@@ -31,6 +32,14 @@ def recomputed(function: Callable[..., Tensor], *arguments: Any) -> Tensor:
     if not torch.is_grad_enabled():
         return function(*arguments)
     return checkpoint(function, *arguments, use_reentrant=False, preserve_rng_state=False)
+
+
+def layer_norm(layer: nn.LayerNorm, features: Tensor) -> Tensor:
+    """Note the one argument that the graph leaves out."""
+    output = nn.LayerNorm.forward(layer, features)
+    if output.grad_fn is not None:
+        output.grad_fn.metadata['eps'] = layer.eps  # type: ignore[index]
+    return output
 
 
 class _Recipes:
@@ -59,9 +68,10 @@ class _Recipes:
             node = _before(node)
         if kind_of(node) == 'AccumulateGrad':
             return _kept(node.variable)
-        if kind_of(node) == 'ReluBackward0' and self._is_norm(_before(node), BATCH_NORM):
-            return partial(self.latest, _rectified, _before(node))
-        if self._is_norm(node, 'NativeLayerNormBackward0'):
+        if kind_of(node) == 'ReluBackward0' and self._is(norm := _before(node), BATCH_NORM):
+            has_shift = kind_of(_before(norm, 2)) == 'AccumulateGrad'
+            return partial(self.latest, _rectified, norm) if has_shift else None
+        if self._is(node, 'NativeLayerNormBackward0') and 'eps' in node.metadata:
             return partial(self.latest, _layer_normed, node)
         if self._is(node, 'GeluBackward0'):
             return lambda: F.gelu(node._saved_self, approximate=node._saved_approximate)
@@ -69,10 +79,6 @@ class _Recipes:
 
     def _is(self, node: Any, kind: str) -> bool:
         return kind_of(node) == kind and node._sequence_nr() in self.readable
-
-    def _is_norm(self, node: Any, kind: str) -> bool:
-        """With a shift that is a parameter."""
-        return self._is(node, kind) and kind_of(_before(node, 2)) == 'AccumulateGrad'
 
 
 def _before(node: Any, argument: int = 0) -> Any:
@@ -109,15 +115,12 @@ def _remade(recipe: Recipe, form: tuple, view: tuple) -> Tensor:
 
 
 def _rectified(norm: Any) -> Tensor:
-    eps = norm._saved_eps
-    if norm._saved_training:
-        statistics = norm._saved_result1, norm._saved_result2**-2 - eps
-    else:
-        statistics = norm._saved_running_mean, norm._saved_running_var
-    given = norm._saved_input, norm._saved_weight, _before(norm, 2).variable, *statistics
-    return torch.native_batch_norm(*given, False, 0.0, eps)[0].relu_()
+    training = norm._saved_training
+    running = (None, None) if training else (norm._saved_running_mean, norm._saved_running_var)
+    given = norm._saved_input, norm._saved_weight, _before(norm, 2).variable, *running
+    return torch.native_batch_norm(*given, training, 0.0, norm._saved_eps)[0].relu_()
 
 
 def _layer_normed(norm: Any) -> Tensor:
-    normed = (norm._saved_input - norm._saved_result1).mul_(norm._saved_result2)
-    return normed.mul_(norm._saved_weight).add_(norm._saved_bias)
+    given = norm._saved_input, norm._saved_normalized_shape, norm._saved_weight, norm._saved_bias
+    return torch.native_layer_norm(*given, norm.metadata['eps'])[0]

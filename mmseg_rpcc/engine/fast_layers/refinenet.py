@@ -19,7 +19,8 @@ def project(level: Any, stage: Tensor) -> Tensor:
     layers = level.reduce, level.adapt
     pays = stage[:, 0].numel() >= _FEWEST_PIXELS * level.reduce.out_channels
     plain = all(type(each) is nn.Conv2d and is_unwatched(each) for each in layers)
-    if not (pays and plain and is_large_on_cpu(stage)):
+    # In float32, other rounding would move some of the pooling's gradients from the stock layers'.
+    if not (pays and plain and stage.dtype == torch.bfloat16 and is_large_on_cpu(stage)):
         return type(level).project(level, stage)
     with torch.autocast('cpu', enabled=False):
         weight = level.adapt.weight.flatten(1) @ level.reduce.weight.flatten(1)

@@ -14,7 +14,7 @@ from torch import Tensor, nn
 from ...errors import UsageError, require_share
 from ...models.logits import Logits
 from ..network import Network
-from ..running_moments import RunningMoments, first_layer_shift
+from ..running_moments import RunningMoments
 from .base import Method
 
 _MEMORY = 4.0
@@ -111,7 +111,7 @@ class SteadyTTA(Method):
         brightness = colour.mean(dim=(2, 3), keepdim=True).clamp(max=_MID_GREY)
         gamma = (math.log(_MID_GREY) / brightness.log()) ** self.amount
         lifted = torch.cat([(colour**gamma - mean) / std, images[:, 3:]], dim=1)
-        if first_layer_shift(self.scored, lifted) < first_layer_shift(self.scored, images):
+        if self.probe.first_layer_shift(lifted) < self.probe.first_layer_shift(images):
             return lifted, gamma
         return images, torch.ones_like(gamma)
 
