@@ -77,6 +77,22 @@ def test_the_cheap_output_is_freed_at_once_and_the_rest_with_the_graph(name):
     assert held[0].expired()
 
 
+def test_an_output_that_two_layers_need_is_made_once_and_freed_with_the_graph(monkeypatch):
+    model, made, stock = network(CHEAP['batch_norm']()), [], torch.native_batch_norm
+
+    def watched(*arguments):
+        results = stock(*arguments)
+        made.append(StorageWeakRef(results[0].untyped_storage()))
+        return results
+
+    monkeypatch.setattr(torch, 'native_batch_norm', watched)
+    with recomputing():
+        loss = model(torch.randn(2, 3, 5, 6)).sum()
+    torch.autograd.grad(loss, list(model[1:].parameters()), retain_graph=True)
+    del loss
+    assert [each.expired() for each in made] == [True]
+
+
 def test_no_half_precision_weight_is_kept():
     weight = torch.randn(3, 3, requires_grad=True)
     features = torch.randn(2, 3).bfloat16().requires_grad_()

@@ -6,7 +6,7 @@ operation again: the gradient of a maximum looks for the input that equals it to
 
 from __future__ import annotations
 
-from functools import lru_cache, partial
+from functools import partial
 from typing import Any, Callable
 
 import torch
@@ -46,8 +46,7 @@ class _Recipes:
     def __init__(self) -> None:
         # What a node saved under a checkpoint's hooks, and not ours, can be read only once.
         self.readable: set[int] = set()
-        # A layer's output is often needed twice in a row: by the next layer, and by itself.
-        self.latest = lru_cache(maxsize=1)(lambda make, *args: make(*args))
+        self.latest: dict[object, Tensor] = {}
 
     def pack(self, tensor: Tensor) -> Recipe:
         self.readable.add(torch.autograd._get_sequence_nr() - 1)
@@ -56,8 +55,6 @@ class _Recipes:
         if not recipe or whole.dtype != tensor.dtype:
             return _kept(tensor)
         view = tensor.shape, tensor.stride(), tensor.storage_offset()
-        # A layer's output is often needed twice in a row: by the next layer, and by itself.
-        self.latest = lru_cache(maxsize=1)(lambda make, *args: make(*args))
         return partial(_remade, recipe, (whole.stride(), whole.dtype, whole.device), view)
 
     def _recipe_of(self, tensor: Tensor) -> Recipe | None:
@@ -70,12 +67,21 @@ class _Recipes:
             return _kept(node.variable)
         if kind_of(node) == 'ReluBackward0' and self._is(norm := _before(node), BATCH_NORM):
             has_shift = kind_of(_before(norm, 2)) == 'AccumulateGrad'
-            return partial(self.latest, _rectified, norm) if has_shift else None
+            return partial(self._once, _rectified, norm) if has_shift else None
         if self._is(node, 'NativeLayerNormBackward0') and 'eps' in node.metadata:
-            return partial(self.latest, _layer_normed, node)
+            return partial(self._once, _layer_normed, node)
         if self._is(node, 'GeluBackward0'):
             return lambda: F.gelu(node._saved_self, approximate=node._saved_approximate)
         return None
+
+    def _once(self, make: Callable[[Any], Tensor], node: Any) -> Tensor:
+        """An output is often needed twice in a row: by the next layer, and by its own."""
+        # The node itself, as the key, would close a cycle that Python cannot collect.
+        key = node.metadata.setdefault('key', object())
+        if key not in self.latest:
+            self.latest.clear()
+            self.latest[key] = make(node)
+        return self.latest[key]
 
     def _is(self, node: Any, kind: str) -> bool:
         return kind_of(node) == kind and node._sequence_nr() in self.readable
@@ -116,8 +122,8 @@ def _remade(recipe: Recipe, form: tuple, view: tuple) -> Tensor:
 
 def _rectified(norm: Any) -> Tensor:
     training = norm._saved_training
-    running = (None, None) if training else (norm._saved_running_mean, norm._saved_running_var)
-    given = norm._saved_input, norm._saved_weight, _before(norm, 2).variable, *running
+    mean, var = (None, None) if training else (norm._saved_running_mean, norm._saved_running_var)
+    given = norm._saved_input, norm._saved_weight, _before(norm, 2).variable, mean, var
     return torch.native_batch_norm(*given, training, 0.0, norm._saved_eps)[0].relu_()
 
 
