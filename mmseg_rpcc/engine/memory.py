@@ -34,6 +34,8 @@ def keep_freed_memory() -> None:
         libc.mallopt(_M_TRIM_THRESHOLD, -1)
         libc.mallopt(_M_MMAP_MAX, 0)
         _make_room_for_small_objects(libc)
+        # A loader's worker would hold a copy of every free page for as long as it lives.
+        os.register_at_fork(before=lambda: libc.malloc_trim(0))
 
 
 def _make_room_for_small_objects(libc: ctypes.CDLL) -> None:

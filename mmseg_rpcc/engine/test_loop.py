@@ -16,7 +16,7 @@ class ChannelsLastTestLoop(TestLoop):
 
     def __init__(self, *args: Any, fast_layers: bool = True, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        self.fast_layers = fast_layers
+        self.fast_layers = fast_layers and not self.runner.cfg.get('compile')
 
     def run(self) -> dict:
         use_channels_last(self.runner.model)

@@ -62,10 +62,11 @@ class StreamTrainLoop(IterBasedTrainLoop):
         idle_loader = DataLoader(self.source.dataset, self.source.batch_size)
         super().__init__(runner, idle_loader, max_iters, val_begin, val_interval, dynamic_intervals)
 
-        self.fast_layers = fast_layers
+        # Our layers would cut torch.compile's graph into pieces.
+        self.fast_layers = fast_layers and not runner.cfg.get('compile')
         if channels_last:
             use_channels_last(self.model)
-        if fast_layers:
+        if self.fast_layers:
             use_fast_layers(self.model)
             keep_freed_memory()
         # Built on the student, so that rules by parameter name work as on the plain segmentor.

@@ -11,8 +11,8 @@ from typing import Any, Callable, Iterator, Sequence
 import torch
 import torch.nn.functional as F
 from torch import Tensor
-from torch.autograd.function import once_differentiable
 
+from .first_order import first_order_only
 from .numerics import at_least_float32
 
 # Values in a band. A GPU gains only memory from bands, and pays for each one's launches.
@@ -92,7 +92,7 @@ class _BandSums(torch.autograd.Function):
         return tuple(totals)
 
     @staticmethod
-    @once_differentiable
+    @first_order_only
     def backward(ctx: Any, *sum_gradients: Tensor) -> tuple:
         wide = ctx.saved_tensors
         gradients = [each.new_zeros(each.shape) for each in wide]

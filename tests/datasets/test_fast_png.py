@@ -92,3 +92,14 @@ def test_a_damaged_image_is_named_or_else_read_whole(seed, tmp_path):
         assert str(path) in str(error)
     else:
         np.testing.assert_equal(loaded, image)
+
+
+@pytest.mark.parametrize('side', [0, 2**15, 2**31])
+@pytest.mark.parametrize('place', [16, 20])
+def test_a_damaged_size_is_named(place, side, tmp_path):
+    path = tmp_path / 'image.png'
+    data = bytearray(cv2.imencode('.png', np.zeros((1024, 2048, 3), 'uint8'))[1])
+    data[place : place + 4] = side.to_bytes(4, 'big')
+    path.write_bytes(data)
+    with pytest.raises(UsageError, match=r'image\.png'):
+        CheckedLoadImage()(dict(img_path=str(path)))

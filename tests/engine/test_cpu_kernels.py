@@ -3,8 +3,9 @@ import os
 import subprocess
 import sys
 
-from mmseg_rpcc.engine.fast_layers import choice
+from mmseg_rpcc.engine.fast_layers import choice, keep_input_gradients_only, use_fast_layers
 from mmseg_rpcc.engine.fast_layers.recompute import kind_of, recomputing
+from mmseg_rpcc.models.bands import band_sums
 from mmseg_rpcc.models.decode_heads.refinenet_lw_head import RefineLevel
 
 import pytest
@@ -144,10 +145,10 @@ def test_a_pointwise_layers_gradients_match_float64(seed):
 def test_refinenets_two_projections_as_one_match_float64():
     torch.manual_seed(0)
     stock, fast = with_twin(RefineLevel(24, 16, dropout=0, deepest=False, pass_on=None))
-    fast.adapt.forward = None  # It is passed over.
     features = maps(2, 24, 9, 7, dtype=torch.bfloat16)
     for level in (stock, fast):
         level.forward, level.pool = level.project, None
+    fast.adapt._conv_forward = None  # It is passed over.
     ours = pass_of(fast, features, True)
     assert_near(ours, pass_of(stock.double(), *exact(features), False), 0.02)
 
@@ -166,6 +167,55 @@ def test_dropout_drops_its_share_keeps_the_mean_and_follows_torchs_seed(rate):
     assert torch.equal(dropped, seeded(fast, 0)) and not torch.equal(dropped, seeded(fast, 1))
     assert torch.equal(seeded(fast, 0, torch.float32), seeded(stock, 0, torch.float32))
     assert seeded(fast.eval(), 0).eq(1).all()
+
+
+def test_a_second_derivative_is_refused_and_not_left_out(kernels):
+    features = maps(2, 16, 6, 5, dtype=torch.bfloat16)
+    with torch.autocast('cpu', torch.bfloat16):
+        outputs = [
+            with_twin(nn.MaxPool2d(5, 1, 2))[1](features),
+            with_twin(Bottleneck(16, 4))[1](features),
+            *band_sums(lambda rows, band: [band.square().sum()], [features], (9, 9)),
+        ]
+    for output in outputs:
+        with pytest.raises(RuntimeError, match='no second derivative'):
+            torch.autograd.grad(output.sum(), features, create_graph=True)
+
+
+@pytest.mark.parametrize('name', ['', 'norm1', 'relu', 'conv2'])
+def test_a_forward_that_a_user_gave_one_layer_still_runs(name):
+    block, calls = Bottleneck(16, 4).to(memory_format=torch.channels_last), []
+    layer = block.get_submodule(name)
+    layer.forward = lambda features: calls.append(1) or type(layer).forward(layer, features)
+    block.conv2.requires_grad_(False)
+    use_fast_layers(block)
+    keep_input_gradients_only(block)
+    with torch.autocast('cpu', torch.bfloat16):
+        block(maps(2, 16, 6, 5, dtype=torch.bfloat16))
+    assert len(calls) == (3 if name == 'relu' else 1)
+
+
+@pytest.mark.slow
+def test_a_compiled_part_of_a_network_trains(kernels):
+    torch.manual_seed(0)
+    _, fast = with_twin(nn.Sequential(Bottleneck(16, 4), nn.MaxPool2d(5, 1, 2), nn.LayerNorm(5)))
+    features = maps(2, 16, 6, 5, dtype=torch.bfloat16)
+
+    def gradient(network):
+        with recomputing(), torch.autocast('cpu', torch.bfloat16):
+            loss = network(features).float()[..., 0].sum()
+        return torch.autograd.grad(loss, features)
+
+    assert_near(gradient(torch.compile(fast, backend='aot_eager')), gradient(fast), 0.02)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    'setting', [dict(NUMBA_DISABLE_JIT='1'), dict(NUMBA_THREADING_LAYER='tbb')]
+)
+def test_a_numba_that_is_set_up_for_something_else_is_not_used(setting):
+    script = 'from mmseg_rpcc.engine.fast_layers import choice; assert not choice.kernels_for()'
+    subprocess.run([sys.executable, '-c', script], env={**os.environ, **setting}, check=True)
 
 
 @pytest.mark.slow

@@ -117,6 +117,28 @@ def test_a_checkpointed_block_may_end_in_a_cheap_layer(name, reentrant):
     torch.testing.assert_close(tuple(each.grad for each in model.parameters()), expected)
 
 
+@pytest.mark.parametrize('name', CHEAP)
+def test_one_checkpointed_block_may_follow_another(name):
+    model, images = network(CHEAP[name]()).double(), torch.randn(2, 3, 5, 6).double()
+    expected = gradients(model, images, nullcontext())
+    with recomputing():
+        for block in (model[:2], model[2:]):
+            images = checkpoint(block, images, use_reentrant=False)
+    images.square().sum().backward()
+    torch.testing.assert_close(tuple(each.grad for each in model.parameters()), expected)
+
+
+@pytest.mark.parametrize('name', CHEAP)
+def test_a_head_has_its_gradient_after_the_trunks_graph_is_freed(name):
+    model, images = network(CHEAP[name]()), torch.randn(2, 3, 5, 6)
+    expected = gradients(model, images, nullcontext())[-2]
+    with recomputing():
+        features = model[:2](images)
+        loss = model[2:](features).square().sum()
+    features.sum().backward()
+    assert torch.equal(torch.autograd.grad(loss, model[3].weight)[0], expected)
+
+
 def test_a_value_that_changed_outside_the_graph_is_kept_as_it_was():
     features, weight = torch.randn(2, 5, requires_grad=True).unbind()
     with recomputing():

@@ -221,3 +221,11 @@ def test_a_run_on_the_paths_for_large_maps_resumes_exactly(adapt, everything_is_
     with pytest.raises(KeyboardInterrupt):
         adapt(watch=Watch(stop=1), **options)
     assert_same(snapshot(adapt(resume=True, **options).model), snapshot(unbroken.model))
+
+
+@needs_cpu
+def test_a_config_that_asks_for_torch_compile_gives_it_the_stock_layers(adapt, monkeypatch):
+    compiled = []
+    monkeypatch.setattr(torch, 'compile', lambda step, **_: compiled.append(step) or step)
+    model = adapt(compile=True, train_cfg=dict(max_iters=1)).model
+    assert compiled and not any('forward' in vars(each) for each in model.modules())

@@ -1,6 +1,6 @@
 """Reads ordinary 8-bit PNGs with Rust's decoder, which is twice as fast as libpng.
 
-Any other file, a damaged one included, gives ``None`` and is left to mmseg's loaders.
+Any other file, or one that it cannot decode, gives ``None`` and is left to mmseg's loaders.
 """
 
 from __future__ import annotations
@@ -16,6 +16,8 @@ import numpy as np
 
 _START = b'\x89PNG\r\n\x1a\n\0\0\0\rIHDR'
 _GREY, _RGB, _PALETTE = 0, 2, 3
+# Rust allocates what a damaged header claims, and panics if it cannot.
+_MOST_PIXELS = 2**27
 # OpenCV turns a picture as its EXIF says, and has its own idea of an animation's first frame.
 _SPECIAL = re.compile(b'eXIf|acTL|..XtRaw profile')
 
@@ -39,7 +41,7 @@ def _decode(path: str, mode: str, kinds: tuple[int, ...]) -> np.ndarray | None:
     try:
         start, width, height, depth, kind, interlaced = struct.unpack_from('>16sIIBBxx?', data)
         ordinary = (start, depth, interlaced) == (_START, 8, False) and kind in kinds
-        if not ordinary or _has_special_chunk(data):
+        if not (ordinary and 0 < width * height <= _MOST_PIXELS) or _has_special_chunk(data):
             return None
         return kornia_rs.io.decode_image_png_u8(data, (height, width), mode)
     except Exception:  # It has no class of its own.

@@ -11,6 +11,7 @@ from torch import nn
 from ...models.decode_heads.refinenet_lw_head import RefineLevel
 from . import frozen, recompute, refinenet, source_loss, transformer
 from .bottleneck import run_bottleneck
+from .choice import is_patched
 from .depthwise import dilated_depthwise, is_dilated_depthwise
 from .dropout import drop
 from .pointwise import is_wide_pointwise, wide_pointwise
@@ -31,11 +32,11 @@ def use_fast_layers(model: Any) -> None:
     """Change how the model's layers run, in place. Its state dict stays as it is."""
     for module in model.modules():
         if forward := _faster_forward(module):
-            module.forward = partial(forward, module)
+            _replace(module, 'forward', forward)
         if type(module) is RefineLevel:
-            module.project = partial(refinenet.project, module)  # type: ignore[method-assign]
+            _replace(module, 'project', refinenet.project)
         if source_loss.is_plain_cross_entropy(module):
-            module.loss_by_feat = partial(source_loss.loss_by_feat, module)
+            _replace(module, 'loss_by_feat', source_loss.loss_by_feat)
 
 
 def _faster_forward(module: nn.Module) -> Callable | None:
@@ -48,6 +49,11 @@ def keep_input_gradients_only(model: Any) -> None:
     """For a model whose convolutions are frozen: keep nothing that only their gradients need."""
     for module in model.modules():
         if type(module) in (nn.Conv2d, nn.ConvTranspose2d) and not module.weight.requires_grad:
-            module.forward = partial(frozen.convolve, module)
+            _replace(module, 'forward', frozen.convolve)
         elif type(module) is nn.ReLU:
-            module.forward = partial(frozen.rectify, module)  # type: ignore[method-assign]
+            _replace(module, 'forward', frozen.rectify)
+
+
+def _replace(module: nn.Module, method: str, function: Callable) -> None:
+    if not is_patched(module, method):
+        setattr(module, method, partial(function, module))

@@ -17,9 +17,16 @@ def is_large_on_cpu(features: Tensor) -> bool:
 
 
 def is_unwatched(layer: nn.Module) -> bool:
-    """Only such a layer may be passed over: its hooks would not run."""
+    """Only such a layer may be passed over: neither its hooks nor a patch on it would run."""
     kinds = ('_forward_pre_hooks', '_forward_hooks', '_backward_pre_hooks', '_backward_hooks')
-    return not any(getattr(layer, kind) for kind in kinds)
+    return not any(getattr(layer, kind) for kind in kinds) and not is_patched(layer, 'forward')
+
+
+def is_patched(layer: nn.Module, method: str) -> bool:
+    """Say whether anybody but us has given this one layer a method of its own."""
+    own = vars(layer).get(method)
+    origin = getattr(getattr(own, 'func', None), '__module__', '')
+    return own is not None and not origin.startswith(__package__)
 
 
 def kernels_for(*features: Tensor) -> Any:
@@ -35,10 +42,11 @@ def kernels_for(*features: Tensor) -> Any:
     return kernels if process == os.getpid() else None
 
 
+@torch._disable_dynamo
 @lru_cache(maxsize=None)
 def _load() -> tuple[Any, int]:
     try:
         from . import kernels
     except ImportError:  # Numba is optional, since it limits NumPy's version.
         return None, 0
-    return kernels if kernels.shares_torchs_threads() else None, os.getpid()
+    return kernels if kernels.run_on_torchs_threads() else None, os.getpid()

@@ -24,7 +24,7 @@ _FEWEST_VALUES = 2**15
 
 def recomputing() -> saved_tensors_hooks:
     """Within this, no half-precision weight is kept, nor what GELU or a normalisation gives."""
-    return saved_tensors_hooks(_Recipes().pack, lambda recipe: recipe())
+    return saved_tensors_hooks(_Recipes().pack, _follow)
 
 
 def recomputed(function: Callable[..., Tensor], *arguments: Any) -> Tensor:
@@ -42,14 +42,18 @@ def layer_norm(layer: nn.LayerNorm, features: Tensor) -> Tensor:
     return output
 
 
+def _follow(recipe: Recipe) -> Tensor:
+    return recipe()
+
+
 class _Recipes:
     def __init__(self) -> None:
-        # What a node saved under a checkpoint's hooks, and not ours, can be read only once.
-        self.readable: set[int] = set()
+        self.packed_for: set[int] = set()
         self.latest: dict[object, Tensor] = {}
 
+    @torch._disable_dynamo  # A compiled part of a user's network would trace this too.
     def pack(self, tensor: Tensor) -> Recipe:
-        self.readable.add(torch.autograd._get_sequence_nr() - 1)
+        self.packed_for.add(torch.autograd._get_sequence_nr() - 1)
         whole = tensor if tensor._base is None else tensor._base
         recipe = whole.numel() >= _FEWEST_VALUES and self._recipe_of(whole)
         if not recipe or whole.dtype != tensor.dtype:
@@ -67,24 +71,32 @@ class _Recipes:
             return _kept(node.variable)
         if kind_of(node) == 'ReluBackward0' and self._is(norm := _before(node), BATCH_NORM):
             has_shift = kind_of(_before(norm, 2)) == 'AccumulateGrad'
-            return partial(self._once, _rectified, norm) if has_shift else None
+            return self._shared(norm, _rectified(norm)) if has_shift else None
         if self._is(node, 'NativeLayerNormBackward0') and 'eps' in node.metadata:
-            return partial(self._once, _layer_normed, node)
-        if self._is(node, 'GeluBackward0'):
-            return lambda: F.gelu(node._saved_self, approximate=node._saved_approximate)
+            return self._shared(node, _layer_normed(node))
+        if self._is(node, 'GeluBackward0', saved='self'):
+            return _deferred(partial(F.gelu, approximate=node._saved_approximate), node._saved_self)
         return None
 
-    def _once(self, make: Callable[[Any], Tensor], node: Any) -> Tensor:
+    def _is(self, node: Any, kind: str, saved: str = 'input') -> bool:
+        """And it saved through our hooks: what a checkpoint's hooks hold can be read only once."""
+        if kind_of(node) != kind or node._sequence_nr() not in self.packed_for:
+            return False
+        # Later versions of torch also pack for no node, but they show whose hook a tensor has.
+        return getattr(getattr(node, f'_raw_saved_{saved}'), 'unpack_hook', _follow) is _follow
+
+    def _shared(self, node: Any, recipe: Recipe) -> Recipe:
         """An output is often needed twice in a row: by the next layer, and by its own."""
         # The node itself, as the key, would close a cycle that Python cannot collect.
         key = node.metadata.setdefault('key', object())
-        if key not in self.latest:
-            self.latest.clear()
-            self.latest[key] = make(node)
-        return self.latest[key]
 
-    def _is(self, node: Any, kind: str) -> bool:
-        return kind_of(node) == kind and node._sequence_nr() in self.readable
+        def once() -> Tensor:
+            if key not in self.latest:
+                self.latest.clear()
+                self.latest[key] = recipe()
+            return self.latest[key]
+
+        return once
 
 
 def _before(node: Any, argument: int = 0) -> Any:
@@ -120,13 +132,20 @@ def _remade(recipe: Recipe, form: tuple, view: tuple) -> Tensor:
         return made.as_strided(*view)
 
 
-def _rectified(norm: Any) -> Tensor:
+def _deferred(function: Callable[..., Tensor], *arguments: Any) -> Recipe:
+    """Take hold of the tensors now: another backward pass may free the node that has them."""
+    held = [_kept(each) if isinstance(each, Tensor) else each for each in arguments]
+    return lambda: function(*(each() if callable(each) else each for each in held))
+
+
+def _rectified(norm: Any) -> Recipe:
     training = norm._saved_training
-    mean, var = (None, None) if training else (norm._saved_running_mean, norm._saved_running_var)
-    given = norm._saved_input, norm._saved_weight, _before(norm, 2).variable, mean, var
-    return torch.native_batch_norm(*given, training, 0.0, norm._saved_eps)[0].relu_()
+    running = (None, None) if training else (norm._saved_running_mean, norm._saved_running_var)
+    tensors = norm._saved_input, norm._saved_weight, _before(norm, 2).variable, *running
+    arguments = *tensors, training, 0.0, norm._saved_eps
+    return _deferred(lambda *given: torch.native_batch_norm(*given)[0].relu_(), *arguments)
 
 
-def _layer_normed(norm: Any) -> Tensor:
+def _layer_normed(norm: Any) -> Recipe:
     given = norm._saved_input, norm._saved_normalized_shape, norm._saved_weight, norm._saved_bias
-    return torch.native_layer_norm(*given, norm.metadata['eps'])[0]
+    return _deferred(lambda *each: torch.native_layer_norm(*each)[0], *given, norm.metadata['eps'])

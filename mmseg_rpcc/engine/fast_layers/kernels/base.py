@@ -12,17 +12,22 @@ from numba.extending import overload
 from torch import Tensor
 
 
-def shares_torchs_threads() -> bool:
+def run_on_torchs_threads() -> bool:
     """Start Numba's threads. Any but OpenMP's would compete with torch's, which spin in wait."""
+    if numba.config.DISABLE_JIT:  # type: ignore[attr-defined]
+        return False
     threads = torch.get_num_threads()
-    numba.get_num_threads()
+    try:
+        numba.get_num_threads()
+    except ValueError:  # The threading layer that the environment asks for is missing.
+        return False
     torch.set_num_threads(threads)  # Numba has just set OpenMP to every core.
     return numba.threading_layer() == 'omp'
 
 
 def compiled(function: Callable) -> Callable:
     kernel = numba.njit(parallel=True, error_model='numpy')(function)
-    with suppress(RuntimeError):  # No folder is writable.
+    with suppress(RuntimeError, AttributeError):  # No folder is writable, or Numba is turned off.
         kernel.enable_caching()
 
     def run(*arguments: Any) -> None:

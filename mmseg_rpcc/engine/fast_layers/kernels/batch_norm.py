@@ -10,8 +10,8 @@ import numpy as np
 import torch
 from numba import prange
 from torch import Tensor
-from torch.autograd.function import once_differentiable
 
+from ....models.first_order import first_order_only
 from .base import as_pixels, compiled, number, stored
 
 _BLOCK = 128
@@ -23,6 +23,7 @@ class NormAddRectify(torch.autograd.Function):
     """For channels-last features, and a training layer with float32 tensors, which it updates."""
 
     @staticmethod
+    @torch._disable_dynamo
     @np.errstate(all='ignore')  # The step guard reports what is not finite.
     def forward(
         ctx: Any,
@@ -52,7 +53,7 @@ class NormAddRectify(torch.autograd.Function):
         return output
 
     @staticmethod
-    @once_differentiable
+    @first_order_only
     @np.errstate(all='ignore')
     def backward(ctx: Any, gradient: Tensor) -> tuple:
         features, output = ctx.saved_tensors

@@ -11,8 +11,8 @@ import numpy as np
 import torch
 from numba import prange
 from torch import Tensor
-from torch.autograd.function import once_differentiable
 
+from ....models.first_order import first_order_only
 from .base import as_pixels, compiled, number, stored
 
 _REACH = 2
@@ -24,6 +24,7 @@ class MaxPool5x5(torch.autograd.Function):
     """For channels-last features, which keep their size. Ties go where torch sends them."""
 
     @staticmethod
+    @torch._disable_dynamo
     def forward(ctx: Any, features: Tensor) -> Tensor:
         choices = torch.zeros_like(features, dtype=torch.uint8)
         pooled = _along(2, _maximum, _along(3, _maximum, features, choices), choices)
@@ -31,7 +32,7 @@ class MaxPool5x5(torch.autograd.Function):
         return pooled
 
     @staticmethod
-    @once_differentiable
+    @first_order_only
     def backward(ctx: Any, gradient: Tensor) -> Tensor:
         (choices,) = ctx.saved_tensors
         gradient = gradient.contiguous(memory_format=torch.channels_last)
