@@ -97,7 +97,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument('--rows', nargs='+', choices=ROWS, default=list(USUAL_ROWS))
     parser.add_argument('--versions', nargs='+', choices=VERSIONS, default=list(VERSIONS))
-    parser.add_argument('--steps', type=int, default=5 if GPU else 3, help='timed, after the first')
+    parser.add_argument('--steps', type=int, default=5, help='timed, after the first')
     parser.add_argument('--profile', action='store_true', help="list the last step's operators")
     args = parser.parse_args()
 

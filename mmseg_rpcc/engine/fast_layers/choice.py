@@ -9,7 +9,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-_FEWEST_VALUES = 2**19
+_FEWEST_VALUES = 2**17
 
 
 def is_large_on_cpu(features: Tensor) -> bool:
