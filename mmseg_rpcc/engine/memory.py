@@ -39,14 +39,14 @@ def keep_freed_memory() -> None:
 
 
 def _make_room_for_small_objects(libc: ctypes.CDLL) -> None:
-    """Leave 24 MB of holes, each a little smaller than the gap that aligns a tensor to a page.
+    """Leave 48 MB of holes, each a little smaller than the gap that aligns a tensor to a page.
 
     glibc fills the smallest hole first. With objects in the gaps around it, a freed tensor's
     place is too small for another of its size, and the heap ends a quarter larger.
     """
     libc.malloc.restype, libc.free.argtypes = ctypes.c_void_p, [ctypes.c_void_p]
     # A block that stays keeps each hole from merging with the next.
-    holes = [(libc.malloc(3000), libc.malloc(1100))[0] for _ in range(8000)]
+    holes = [(libc.malloc(3000), libc.malloc(1100))[0] for _ in range(16000)]
     for hole in holes:
         libc.free(hole)
 
