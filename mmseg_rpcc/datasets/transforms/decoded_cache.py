@@ -1,4 +1,4 @@
-"""Keeps decoded pixels on disk, since decoding a PNG takes nine tenths of a sample's time."""
+"""Keeps decoded pixels on disk, since decoding a PNG takes most of a sample's time."""
 
 from __future__ import annotations
 
