@@ -27,7 +27,7 @@ def test_a_wheel_holds_the_configs_and_trains_by_name_outside_the_checkout(scene
     }
     metadata = next(site.glob('*.dist-info/METADATA')).read_text().splitlines()
     required = [line.split()[1] for line in metadata if 'Requires-Dist' in line and ';' not in line]
-    assert required == ['filelock', 'huggingface_hub', 'rich', 'safetensors']
+    assert required == ['filelock', 'huggingface_hub', 'kornia-rs<0.3,>=0.2', 'rich', 'safetensors']
 
     outside = dict(cwd=tmp_path, env=dict(os.environ, PYTHONPATH=str(site)))
     found = run_python('-c', f'import mmseg_rpcc as m; print(m.find_config({RPCC!r}))', **outside)
